@@ -1,0 +1,40 @@
+"""Understand and punctuate speech-recogniser text on TensorFlow."""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, because most of these import TensorFlow, which takes seconds.
+_HOMES = {
+    "InputError": "errors",
+    "Columns": "formats.tables",
+    "Confusions": "phonetics.confusions",
+    "mine": "phonetics.confusions",
+    "SoftLabelSettings": "phonetics.neighbors",
+    "prepare": "records.prepare",
+    "neighbors": "records.folder",
+    "load": "tasks",
+    "load_encoder": "pretrained.loading",
+    "evaluate": "tasks.commands",
+    "predict": "tasks.commands",
+    "punctuate": "tasks.commands",
+    "TrainingSettings": "training.settings",
+    "pretrain": "training.pretrain",
+    "train": "training.finetune",
+    "export": "serving.export",
+    "demo": "demonstration",
+}
+__all__ = [*_HOMES, "layers"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "layers":
+        return importlib.import_module("arobert_tf.layers")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"arobert_tf.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'arobert_tf' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Users' files and ours. Nothing here imports TensorFlow."""

@@ -1,0 +1,73 @@
+"""Find and read text files."""
+
+import glob
+import gzip
+import io
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from arobert_tf.errors import InputError, require
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+STANDARD_INPUT = "-"
+_DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
+
+
+def display_name(path: PathLike) -> str:
+    """What messages call this file."""
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def extension(path: PathLike) -> str:
+    """The lower-case extension that tells the format: `.tsv` for `Pairs.TSV.gz`."""
+    name = Path(str(path).lower())
+    return name.with_suffix("").suffix if name.suffix in _DECOMPRESSORS else name.suffix
+
+
+def find_files(patterns: Paths) -> list[PathLike]:
+    """Expand files, folders and globs, in a stable order. Folders contribute no hidden files."""
+    found: list[PathLike] = []
+    for pattern in [patterns] if isinstance(patterns, str | os.PathLike) else patterns:
+        path = Path(pattern)
+        if pattern == STANDARD_INPUT or (path.exists() and not path.is_dir()):
+            found.append(pattern)
+            continue
+        search = f"{glob.escape(str(path))}/**" if path.is_dir() else str(path)
+        # Path.glob takes no absolute pattern, and it lists hidden files.
+        matches = sorted(glob.glob(search, recursive=True))  # noqa: PTH207
+        files = [match for match in matches if Path(match).is_file()]
+        require(files, "the folder holds no files" if path.is_dir() else "no such file", pattern)
+        found += files
+    require(found, "no input file was named")
+    return list(dict.fromkeys(found))
+
+
+def read_lines(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str]:
+    """Stream a file's lines with their endings. `.gz` and `.xz` are unpacked; `-` is standard input."""
+    opener = _DECOMPRESSORS.get(Path(path).suffix.lower(), open)
+    lines_read = 0
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb") as stream:
+            text = io.TextIOWrapper(stream, encoding, newline="")
+            try:
+                for line in text:
+                    lines_read += 1
+                    if "\0" in line:
+                        cause = "holds a NUL byte, so it is not UTF-8 text; save it as UTF-8"
+                        raise InputError(cause, display_name(path), lines_read)
+                    yield line
+            finally:
+                text.detach()  # Or the wrapper would close standard input.
+    except UnicodeDecodeError as error:
+        number = lines_read + error.object.count(b"\n", 0, error.start) + 1
+        raise InputError("is not UTF-8 text; save it as UTF-8", display_name(path), number) from None
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or f"is damaged ({error})"
+        raise InputError(cause, display_name(path)) from None

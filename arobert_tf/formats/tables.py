@@ -1,0 +1,158 @@
+"""Read rows from JSON Lines, CSV, TSV and plain text, as people really save them."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from arobert_tf.errors import InputError, require
+from arobert_tf.formats.files import PathLike, display_name, extension, read_lines
+from arobert_tf.formats.stored import parse_json
+from arobert_tf.progress import log
+
+LINES_SEARCHED_FOR_HEADER = 30
+MAX_CELL_CHARACTERS = 10_000_000
+_JSON_EXTENSIONS = (".jsonl", ".ndjson", ".json")
+_TABLE_EXTENSIONS = (".csv", ".tsv")
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+_Cells = Iterator[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Where a table keeps each field: a column's name, or its number from 1 if there is no header."""
+
+    text: str = "text"
+    label: str = "label"
+    hypothesis: str = "hypothesis"
+    reference: str = "reference"
+
+
+class Row(NamedTuple):
+    """The wanted cells of one row, and the line on which it starts."""
+
+    line: int
+    cells: tuple[str, ...]
+
+
+def read_rows(path: PathLike, names: Sequence[str], plain_text: bool = False) -> Iterator[Row]:
+    """Stream the named columns of a table. Rows whose cells are all empty are no rows.
+
+    With `plain_text`, a file that is not a table gives each of its lines as a row.
+    """
+    source, kind = display_name(path), extension(path)
+    lines = read_lines(path)
+    head = list(islice(lines, LINES_SEARCHED_FOR_HEADER))
+    lines = chain(head, lines)
+    first = next((line.strip() for line in head if line.strip()), "")
+    if kind in _JSON_EXTENSIONS or (kind not in _TABLE_EXTENSIONS and re.match(r'\{\s*"', first)):
+        return _json_rows(lines, names, source, is_array=first.startswith("["))
+    if plain_text and kind not in _TABLE_EXTENSIONS and not _starts_with_header(first, names):
+        return (Row(number, (line.rstrip("\r\n"),)) for number, line in enumerate(lines, 1))
+    return _table_rows(lines, head, names, source, kind) if first else iter(())
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def _starts_with_header(line: str, names: Sequence[str]) -> bool:
+    cells = [_key(cell.strip('"')) for cell in re.split(r"[\t,;]", line)]
+    # "text, please" is a sentence; "text,label" is a header.
+    is_table = len(cells) > 1 and not re.search(r"[,;] ", line) and _key(names[0]) in cells
+    return is_table or names[0].isdecimal()
+
+
+def _positions(header: Iterable[str], names: Sequence[str], source: str, line: int) -> list[int]:
+    header = list(header)
+    if all(header.count(name) == 1 for name in names):
+        return [header.index(name) for name in names]
+    keys = [_key(cell) for cell in header]
+    for name in names:
+        if keys.count(_key(name)) != 1:
+            count = "no" if _key(name) not in keys else "more than one"
+            raise InputError(f"has {count} {name!r} field; it has {str(header)[:200]}", source, line)
+    return [keys.index(_key(name)) for name in names]
+
+
+def _json_rows(lines: Iterable[str], names: Sequence[str], source: str, is_array: bool) -> Iterator[Row]:
+    # Numbers stay as typed, so the labels 1.0 and 1.00 are two labels.
+    as_typed: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": str}
+    items: Iterable[tuple[int, Any]]
+    if is_array:
+        items = enumerate(parse_json("".join(lines), source, **as_typed), 1)
+    else:
+        numbered = ((number, line.strip()) for number, line in enumerate(lines, 1))
+        items = ((number, parse_json(line, source, number, **as_typed)) for number, line in numbered if line)
+    for number, item in items:
+        if not isinstance(item, dict):
+            raise InputError("is not a JSON object", source, number)
+        values = list(item.values())
+        cells = (_json_cell(values[at], source, number) for at in _positions(item, names, source, number))
+        yield Row(number, tuple(cells))
+
+
+def _json_cell(value: Any, source: str, line: int) -> str:
+    if isinstance(value, list | dict):
+        raise InputError(f"expected text or a number, not {str(value)[:60]}", source, line)
+    if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
+        raise InputError("holds half of a surrogate pair, which is no character", source, line)
+    return json.dumps(value) if isinstance(value, bool) else value or ""
+
+
+def _split_cells(lines: Iterable[str], separator: str, source: str, strict: bool = True) -> _Cells:
+    if separator == "\t":
+        # Most programs write TSV without quoting, so a stray quote must not swallow the next rows.
+        for number, line in enumerate(lines, 1):
+            cells = line.rstrip("\r\n").split("\t")
+            yield number, [_unquote(cell) for cell in cells] if '"' in line else cells
+        return
+    csv.field_size_limit(max(MAX_CELL_CHARACTERS, csv.field_size_limit()))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    number = 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"is not valid CSV ({error}); check the quotes", source, number) from None
+
+
+def _unquote(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(cell) else cell
+
+
+def _table_rows(
+    lines: Iterable[str], head: list[str], names: Sequence[str], source: str, kind: str
+) -> Iterator[Row]:
+    separators = ",;\t|" if kind == ".csv" else "\t,;|"
+    samples = [
+        (separator, number, cells)
+        for separator in separators
+        for number, cells in _split_cells(head, separator, source, strict=False)
+        if "".join(cells).strip()
+    ]
+    if not samples:
+        return
+    if all(name.isdecimal() for name in names):
+        positions, header, header_line = [int(name) - 1 for name in names], None, 0
+        wide_enough = [sample for sample in samples if len(sample[2]) > max(positions) >= min(positions) >= 0]
+        require(wide_enough, f"has no columns numbered {' and '.join(names)}", source)
+        separator, _, first_row = wide_enough[0]
+        width = len(first_row)
+    else:
+        wanted = {_key(name) for name in names}
+        separator, header_line, header = max(samples, key=lambda s: len(wanted & set(map(_key, s[2]))))
+        positions, width = _positions(header, names, source, header_line), len(header)
+        if any(line.strip(f"{separators} \r\n") for line in head[: header_line - 1]):
+            log.warning("%s: the header is on line %d; what is above it is not read.", source, header_line)
+    for number, cells in _split_cells(lines, separator, source):
+        if number <= header_line or cells == header or not "".join(cells).strip():
+            continue
+        if len(cells) <= max(positions) or "".join(cells[width:]).strip():
+            cause = f"has {len(cells)} cells where {width} are expected, separated by {separator!r}"
+            raise InputError(cause, source, number)
+        yield Row(number, tuple(cells[position] for position in positions))

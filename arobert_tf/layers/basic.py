@@ -1,0 +1,62 @@
+"""Dense, layer norm and GELU over flat [tokens, width] states, with gradients that save passes."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+
+def initializer(width: int) -> keras.initializers.Initializer:
+    """BERT's 0.02 at base size, and wider for narrower models, which otherwise start slowly."""
+    return keras.initializers.TruncatedNormal(stddev=0.02 * math.sqrt(768 / width))
+
+
+def project(states: tf.Tensor, kernel: Any, bias: Any, precision: str, transposed: bool = False) -> tf.Tensor:
+    """`states @ kernel + bias` in float32. Only the product itself runs in `precision`."""
+    product = tf.matmul(tf.cast(states, precision), tf.cast(kernel, precision), transpose_b=transposed)
+    return tf.nn.bias_add(tf.cast(product, tf.float32), bias)
+
+
+class Projection(keras.layers.Layer):
+    """A dense layer that is built at once and takes its precision from the caller."""
+
+    def __init__(self, inputs: int, outputs: int, **kwargs: Any) -> None:
+        super().__init__(dtype="float32", **kwargs)
+        self.kernel = self.add_weight((inputs, outputs), initializer(inputs), name="kernel")
+        self.bias = self.add_weight((outputs,), "zeros", name="bias")
+        self.built = True
+
+    def call(self, states: tf.Tensor, precision: str = "float32") -> tf.Tensor:
+        return project(states, self.kernel, self.bias, precision)
+
+
+class LayerNorm(keras.layers.Layer):
+    """Layer normalisation of [tokens, width]."""
+
+    def __init__(self, width: int, epsilon: float, **kwargs: Any) -> None:
+        super().__init__(dtype="float32", **kwargs)
+        self.epsilon = epsilon
+        self.gamma = self.add_weight((width,), "ones", name="gamma")
+        self.beta = self.add_weight((width,), "zeros", name="beta")
+        self.built = True
+
+    def call(self, states: tf.Tensor) -> tf.Tensor:
+        @tf.custom_gradient
+        def standardize(states: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+            centred = states - _row_mean(states)
+            scale = tf.math.rsqrt(_row_mean(tf.square(centred)) + self.epsilon)
+            standard = centred * scale
+            return standard, lambda up: (up - _row_mean(up) - standard * _row_mean(up * standard)) * scale
+
+        return tf.nn.bias_add(standardize(states) * self.gamma, self.beta)
+
+
+def _row_mean(states: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_mean(states, axis=-1, keepdims=True)
+
+
+def gelu(states: tf.Tensor, activation: str) -> tf.Tensor:
+    """`gelu`, or its approximation `gelu_tanh`."""
+    return tf.nn.gelu(states, approximate=activation == "gelu_tanh")

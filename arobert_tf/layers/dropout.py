@@ -1,0 +1,55 @@
+"""Dropout that costs one gather and does not depend on how a batch is split over devices."""
+
+from functools import cache
+
+import numpy as np
+import tensorflow as tf
+
+from arobert_tf.formats.model_folder import EncoderConfig
+from arobert_tf.layers.packing import Packing
+
+_MASKS = 1021  # A prime, so that every bit of a key counts.
+_MODULUS = 2**31 - 1
+
+
+@cache
+def _mask_bank(rate: float, width: int) -> np.ndarray:
+    # Every unit is dropped by the same number of masks, so none is favoured.
+    kept = np.arange(_MASKS) >= round(rate * _MASKS)
+    column = (kept / kept.mean()).astype(np.float32)
+    return np.ascontiguousarray(np.random.default_rng(0).permuted(np.tile(column, (width, 1)), axis=1).T)
+
+
+class KeyedDropout:
+    """Each token picks ready-made masks by a hash of its example's key, its position and the site.
+
+    That is far cheaper than a random number for every activation. Without keys nothing is dropped.
+    """
+
+    def __init__(self, rate: float, keys: tf.Tensor | None, packing: Packing, config: EncoderConfig) -> None:
+        self._active = keys is not None and rate > 0
+        if not self._active:
+            return
+        self._state_masks = tf.constant(_mask_bank(rate, config.width))
+        self._attention_masks = tf.constant(_mask_bank(rate, config.positions))[:, : packing.length]
+        positions = tf.cast(tf.range(packing.length), tf.int64)
+        seeds = (tf.cast(keys, tf.int64)[:, None] + positions * 1_000_003) % _MODULUS
+        self._grid_keys = seeds * seeds % _MODULUS  # [batch, length]
+        self._token_keys = packing.pack(self._grid_keys)
+        self._sites = np.random.default_rng(1)
+
+    def _pick(self, keys: tf.Tensor, shape: tuple[int, ...] = ()) -> tf.Tensor:
+        return keys * self._sites.integers(2**20, _MODULUS, shape) % _MODULUS % _MASKS
+
+    def states(self, states: tf.Tensor, tokens: tf.Tensor | None = None) -> tf.Tensor:
+        """Drop units of [tokens, width]. `tokens` says which they are, if not all."""
+        if not self._active:
+            return states
+        keys = self._token_keys if tokens is None else tf.gather(self._token_keys, tokens)
+        return states * tf.gather(self._state_masks, self._pick(keys))
+
+    def attention(self, weights: tf.Tensor, heads: int) -> tf.Tensor:
+        """Drop entries of [batch, heads, length, length]."""
+        if not self._active:
+            return weights
+        return weights * tf.gather(self._attention_masks, self._pick(self._grid_keys[:, None, :], (heads, 1)))

@@ -1,0 +1,1 @@
+"""Sounds, alignment, confusions and neighbours. Nothing here imports TensorFlow."""

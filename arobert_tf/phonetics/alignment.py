@@ -1,0 +1,50 @@
+"""Align what was heard with what was said, preferring to pair words that sound alike."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from rapidfuzz.distance import Levenshtein
+
+# Between two matching stretches. Longer gaps are unrelated text, and aligning them is quadratic.
+MAX_GAP_WORDS = 200
+# A stretch this long is no chance match, so the alignment may be cut there.
+_ANCHOR_WORDS = 3
+
+
+def substituted_pairs(
+    said: Sequence[str], heard: Sequence[str], similarity: Callable[[int, int], float]
+) -> Iterator[tuple[int, int]]:
+    """The positions (in said, in heard) of the substitutions in the cheapest alignment.
+
+    An insertion or deletion costs 1, and a substitution from 0.5 for a homophone to 1.5 for an
+    unrelated word. `similarity` takes two positions and gives a number from 0 to 1.
+    """
+    said_from = heard_from = 0
+    for said_at, heard_at, size in Levenshtein.opcodes(said, heard).as_matching_blocks():
+        if 0 < size < _ANCHOR_WORDS:
+            continue
+        rows, columns = range(said_from, said_at), range(heard_from, heard_at)
+        if rows and columns and max(len(rows), len(columns)) <= MAX_GAP_WORDS:
+            costs = [[0 if said[i] == heard[j] else 1.5 - similarity(i, j) for j in columns] for i in rows]
+            yield from ((rows[i], columns[j]) for i, j in _cheapest_pairs(costs) if costs[i][j])
+        said_from, heard_from = said_at + size, heard_at + size
+
+
+def _cheapest_pairs(costs: list[list[float]]) -> list[tuple[int, int]]:
+    totals: list[list[float]] = [list(range(len(costs[0]) + 1))]
+    for row_costs in costs:
+        above = totals[-1]
+        row = [above[0] + 1]
+        for j, cost in enumerate(row_costs):
+            row.append(min(above[j] + cost, above[j + 1] + 1, row[j] + 1))
+        totals.append(row)
+    pairs = []
+    i, j = len(costs), len(costs[0])
+    while i and j:
+        if totals[i][j] == totals[i - 1][j - 1] + costs[i - 1][j - 1]:
+            i, j = i - 1, j - 1
+            pairs.append((i, j))
+        elif totals[i][j] == totals[i - 1][j] + 1:
+            i -= 1
+        else:
+            j -= 1
+    return pairs[::-1]

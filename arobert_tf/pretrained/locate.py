@@ -1,0 +1,75 @@
+"""Work out what an `--encoder` value names, and fetch its files."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from arobert_tf.errors import InputError, require
+from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.model_folder import WEIGHTS, ModelManifest, find_model_folder
+from arobert_tf.formats.stored import read_json
+from arobert_tf.formats.vocabulary import Vocabulary
+from arobert_tf.formats.weights import read_weights
+from arobert_tf.phonetics.confusions import Confusions
+from arobert_tf.pretrained.hugging_face import read_hugging_face
+from arobert_tf.pretrained.keras_hub_presets import read_keras_hub
+from arobert_tf.pretrained.source import Fetch, Pretrained
+
+_KERAS_HUB_NAME = re.compile(r"kaggle://.+|(bert|distil_bert|roberta|xlm_roberta)_\w+_(en|zh|multi)\w*")
+_HUGGING_FACE_NAME = re.compile(r"(hf://)?\w[\w.-]*(/\w[\w.-]*)?")
+
+
+def find_encoder(encoder: PathLike) -> Pretrained:
+    """Open a folder of ours, a bundled preset, a Hugging Face name or folder, or a keras-hub preset."""
+    name = str(encoder)
+    if folder := find_model_folder(name):
+        manifest = ModelManifest.load(folder)
+        weights, confusions = partial(read_weights, folder / WEIGHTS), Confusions.stored_in(folder)
+        vocabulary = Vocabulary.load(folder)
+        return Pretrained(
+            name, vocabulary, manifest.encoder, weights, manifest.language, confusions, manifest.settings
+        )
+    fetch = _fetcher(name)
+    if not (path := fetch("config.json")):
+        raise InputError("is no model: it has neither model.json nor config.json", name)
+    description = read_json(path)
+    try:
+        return (read_keras_hub if "class_name" in description else read_hugging_face)(name, description, fetch)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"does not describe an encoder that loads here ({error!r})", path) from None
+
+
+def _fetcher(name: str) -> Fetch:
+    if Path(name).exists():
+        return lambda file: Path(name, file) if Path(name, file).is_file() else None
+    if _KERAS_HUB_NAME.fullmatch(name):
+        return partial(_from_keras_hub, name)
+    require(_HUGGING_FACE_NAME.fullmatch(name), "no such model folder", name)
+    return partial(_from_hugging_face, name.removeprefix("hf://"))
+
+
+def _from_hugging_face(name: str, file: str) -> Path | None:
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    try:
+        return Path(hf_hub_download(name, file))
+    except (OSError, ValueError, errors.EntryNotFoundError) as error:
+        absent = isinstance(error, errors.RemoteEntryNotFoundError)
+        # Offline, what was not downloaded along with the configuration is taken not to exist.
+        offline = isinstance(error, errors.LocalEntryNotFoundError)
+        if absent or (offline and file != "model.safetensors" and try_to_load_from_cache(name, "config.json")):
+            return None
+        reason = str(error).strip().splitlines()[0]
+        raise InputError(f"no such folder, and Hugging Face did not give its {file} ({reason})", name) from None
+
+
+def _from_keras_hub(name: str, file: str) -> Path | None:
+    from keras_hub.src.utils.preset_utils import get_file
+
+    try:
+        return Path(get_file(name, file))
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().splitlines()[0]
+        raise InputError(f"no such folder, and keras-hub did not give its {file} ({reason})", name) from None

@@ -1,0 +1,1 @@
+"""Turn text into token streams and TFRecords, and read them back."""

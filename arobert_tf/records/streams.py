@@ -1,0 +1,92 @@
+"""Turn a document into one stream of token ids, with a capu label for each word if it is spoken."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from arobert_tf.formats.capu import CASES, CapuScheme
+from arobert_tf.layers.capu_head import NO_LABEL
+from arobert_tf.layers.spoken import Transcripts, case_ids, has_capitals, mark_ids, spoken_form, stems
+from arobert_tf.layers.tokenizer import Tokenizer, split_words
+
+_MAX_COUNTED_SPELLINGS = 500_000
+
+
+class TokenStream(NamedTuple):
+    """`ids` and `labels`, one of each a piece. Only a word's first piece has a label; 0 if not spoken."""
+
+    ids: np.ndarray
+    labels: np.ndarray
+
+
+class StreamMaker:
+    """Tokenises documents. Given a `scheme` it makes spoken form, and notes how words are spelt."""
+
+    def __init__(self, tokenizer: Tokenizer, scheme: CapuScheme | None) -> None:
+        self._tokenizer, self._scheme = tokenizer, scheme
+        self._tokenize = tf.function(self._graph, input_signature=[tf.TensorSpec([], tf.string)], autograph=False)
+        self._spellings: Counter[str] = Counter()
+        self._scripts: Counter[int] = Counter()
+
+    def __call__(self, document: str) -> TokenStream:
+        ids, labels, *spellings = self._tokenize(document)
+        if spellings:
+            self._count(*spellings)
+        return TokenStream(ids.numpy(), labels.numpy())
+
+    def _graph(self, document: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        if self._scheme is None:
+            words = split_words(document[None]).values
+            return self._stream(words, tf.zeros_like(words, tf.int32))
+        text = Transcripts.split(document[None])
+        labels = mark_ids(text, self._scheme)[0] * len(CASES)
+        # Text in one case throughout says nothing about case.
+        has_small = tf.strings.regex_full_match(text.words, r".*\p{Ll}.*")
+        cased = tf.reduce_any(has_capitals(text.words)) & tf.reduce_any(has_small)
+        labels += tf.where(cased, case_ids(text.words), len(self._scheme.labels))
+        spellings, _, counts = tf.unique_with_counts(stems(text.words)[: tf.where(cased, tf.size(text.words), 0)])
+        characters = tf.strings.unicode_decode(text.words, "UTF-8").values
+        scripts = tf.math.bincount(tf.strings.unicode_script(characters))
+        return *self._stream(spoken_form(text.words), labels), spellings, counts, scripts
+
+    def _stream(self, words: tf.Tensor, labels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        pieces = self._tokenizer.pieces(words)
+        word_of = pieces.value_rowids()
+        is_first = tf.range(pieces.row_splits[-1]) == tf.gather(pieces.row_splits, word_of)
+        return pieces.values, tf.where(is_first, tf.gather(labels, word_of), NO_LABEL)
+
+    def _count(self, spellings: tf.Tensor, counts: tf.Tensor, scripts: tf.Tensor) -> None:
+        self._scripts.update(dict(enumerate(scripts.numpy().tolist())))
+        self._spellings.update(dict(zip(map(bytes.decode, spellings.numpy()), counts.numpy().tolist(), strict=True)))
+        if len(self._spellings) > _MAX_COUNTED_SPELLINGS:
+            self._spellings = Counter(dict(self._spellings.most_common(_MAX_COUNTED_SPELLINGS // 2)))
+
+    def learned_scheme(self) -> CapuScheme | None:
+        """The scheme, with what the documents so far have shown about case, scripts and spellings."""
+        if self._scheme is None:
+            return None
+        letters = {code: count for code, count in self._scripts.items() if code > 1}
+        scripts = sorted(code for code, count in letters.items() if count > 0.002 * sum(letters.values()))
+        totals: Counter[str] = Counter()
+        for spelling, count in self._spellings.items():
+            totals[spelling.lower()] += count
+        spellings = [
+            spelling
+            for spelling, count in self._spellings.items()
+            if _is_habit(spelling, count, totals[spelling.lower()])
+        ]
+        return replace(self._scheme, cased=bool(totals), scripts=scripts, spellings=sorted(spellings))
+
+
+def _is_habit(spelling: str, count: int, total: int) -> bool:
+    """Whether a word with a capital inside should always be written so."""
+    if not any(character.isupper() for character in spelling[1:]):
+        return False
+    # The model can produce upper case where the context asks for it, but never mixed case. One
+    # long word in capitals is more likely a heading than an acronym.
+    if spelling.isupper():
+        return count >= 0.8 * total and (count > 1 or len(spelling) <= 4)
+    return count > 0.5 * total

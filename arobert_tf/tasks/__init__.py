@@ -1,0 +1,36 @@
+"""One module for each task: its head, loss, decoding and metrics."""
+
+import pkgutil
+from typing import TYPE_CHECKING
+
+from arobert_tf.errors import InputError, require, require_choice
+from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.model_folder import MANIFEST, ModelManifest, find_model_folder
+
+if TYPE_CHECKING:
+    from arobert_tf.tasks.base import TaskModel
+
+# Named, not imported, so that a wrong argument is refused before TensorFlow loads.
+TASKS = {
+    "classify": "arobert_tf.tasks.classify:Classifier",
+    "punctuate": "arobert_tf.tasks.punctuate:Punctuator",
+}
+ENCODER_ONLY = "encoder"
+
+
+def task_class(task: str) -> "type[TaskModel]":
+    """The model class of a task."""
+    require_choice("task", task, TASKS)
+    return pkgutil.resolve_name(TASKS[task])
+
+
+def load(model: PathLike) -> "TaskModel":
+    """Open a model folder or a bundled preset. No code from the folder is run."""
+    folder = find_model_folder(model)
+    if folder is None:
+        raise InputError(f"is not a model folder: it has no {MANIFEST}", model)
+    manifest = ModelManifest.load(folder)
+    cause = "is a pre-trained encoder with no task yet; pass it to `arobert train` as --encoder"
+    require(manifest.task != ENCODER_ONLY, cause, model)
+    require(manifest.task in TASKS, f"is a {manifest.task} model, which needs a later release", model)
+    return task_class(manifest.task).from_folder(folder, manifest)

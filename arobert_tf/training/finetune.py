@@ -1,0 +1,108 @@
+"""Fine-tune an encoder on a task's labelled data."""
+
+import hashlib
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from arobert_tf.errors import require
+from arobert_tf.formats.files import PathLike, Paths, find_files
+from arobert_tf.formats.model_folder import MANIFEST, ModelManifest
+from arobert_tf.formats.outputs import check_free
+from arobert_tf.formats.tables import Columns
+from arobert_tf.formats.vocabulary import Vocabulary
+from arobert_tf.phonetics.confusions import Confusions
+from arobert_tf.phonetics.languages import language_code
+from arobert_tf.phonetics.words import split_words
+from arobert_tf.pretrained.locate import find_encoder
+from arobert_tf.pretrained.source import Pretrained, untrained
+from arobert_tf.progress import log
+from arobert_tf.records.batches import Batch
+from arobert_tf.tasks import load, task_class
+from arobert_tf.tasks.base import DataOptions, Examples, Labelled, TaskModel
+from arobert_tf.training.devices import default_strategy
+from arobert_tf.training.loop import Run, run_training
+from arobert_tf.training.settings import TrainingSettings
+
+# A small data set gets more epochs by default, since a few dozen updates teach little.
+_FEWEST_DEFAULT_STEPS = 200
+
+
+def train(
+    task: str,
+    data: Paths,
+    *,
+    out: PathLike,
+    valid: Paths | None = None,
+    encoder: PathLike | None = None,
+    language: str | None = None,
+    epochs: int | None = None,
+    noise: float = 0.0,
+    confusions: PathLike | None = None,
+    marks: str | None = None,
+    columns: Columns | None = None,
+    settings: TrainingSettings | None = None,
+    strategy: tf.distribute.Strategy | None = None,
+    compact: bool = False,
+    overwrite: bool = False,
+) -> TaskModel:
+    """Train a model for a task, save it to `out` and return it.
+
+    With `valid`, the best epoch is kept. Without `encoder`, a tiny one starts from nothing. `noise`
+    is the share of words to mishear, by `confusions` or those that the encoder was pre-trained
+    with. `compact` rounds the saved weights to about a sixth of the size.
+    """
+    require(epochs is None or epochs >= 1, "--epochs must be at least 1")
+    check_free(out, overwrite, MANIFEST)
+    model_class, mined = task_class(task), None if confusions is None else Confusions.load(confusions)
+    options = DataOptions(language and language_code(language), columns or Columns(), noise, mined, marks)
+    training = model_class.read(find_files(data), options)
+    validation = None if valid is None else model_class.read(find_files(valid), options)
+    source = _new_encoder(training) if encoder is None else find_encoder(encoder)
+    options = replace(options, language=options.language or source.language, confusions=mined or source.confusions)
+    task_settings, examples = model_class.plan(training, validation, source, options)
+    if encoder is None:
+        log.info("Training a tiny encoder from nothing. A pre-trained --encoder will be more accurate.")
+
+    settings, strategy = settings or TrainingSettings(), strategy or default_strategy()
+    batch_size = settings.batch_size or model_class.default_batch_size
+    # From 1e-3 for a tiny encoder to 5e-5 for a base one.
+    rate = settings.learning_rate or 1e-3 * (128 / max(source.config.width, 128)) ** 1.67
+    settings = replace(settings, batch_size=batch_size, learning_rate=rate)
+    epoch_steps = math.ceil(len(examples) / batch_size)
+    epochs = epochs or max(model_class.default_epochs, math.ceil(_FEWEST_DEFAULT_STEPS / epoch_steps))
+    manifest = ModelManifest(task, options.language, source.config, task_settings)
+    manifest.training = {"started_from": source.name, "epochs": epochs, "noise": noise}
+    keras.utils.set_random_seed(settings.seed)
+    with strategy.scope():
+        model = model_class(manifest, source.vocabulary, options.confusions)
+        model.start_from(source)
+
+    batches = partial(_batches, examples, batch_size, settings.seed)
+    identity = hashlib.sha256(repr((training, validation)).encode()).hexdigest()
+    run = Run(model, batches, epochs * epoch_steps, settings, strategy, identity, validate_every=epoch_steps)
+    if validation:
+        run.validate = lambda: model.score(validation, replace(options, noise=0.0))[model.main_metric]
+    run_training(run, out, overwrite, compact)
+    return load(out)
+
+
+def _new_encoder(training: Labelled) -> Pretrained:
+    words = (word for text in training.texts for word in split_words(text.lower()))
+    return untrained(Vocabulary.learn(words, 8000), "tiny")
+
+
+def _batches(examples: Examples, batch_size: int, seed: int, first_step: int) -> Iterator[Batch]:
+    first_epoch, skipped = divmod(first_step, math.ceil(len(examples) / batch_size))
+    for epoch in count(first_epoch):
+        generator = np.random.default_rng([seed, epoch, 1])
+        make_batch, order = examples.epoch(generator), generator.permutation(len(examples))
+        for start in range(skipped * batch_size, len(order), batch_size):
+            yield make_batch(order[start : start + batch_size])
+        skipped = 0

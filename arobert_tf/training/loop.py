@@ -1,0 +1,108 @@
+"""The training loop."""
+
+import math
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from arobert_tf.errors import require
+from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.model_folder import MANIFEST
+from arobert_tf.formats.outputs import atomic_output
+from arobert_tf.formats.weights import Weights
+from arobert_tf.layers.named_weights import get_weights, set_weights
+from arobert_tf.progress import log, progress
+from arobert_tf.records.batches import Batch
+from arobert_tf.tasks.base import EncoderModel
+from arobert_tf.training.devices import choose_precision
+from arobert_tf.training.settings import TrainingSettings
+from arobert_tf.training.step import TrainingStep
+from arobert_tf.training.workspace import Workspace
+
+_STEPS_BETWEEN_SUMMARIES = 20
+_BEST = "best/"
+
+
+@dataclass
+class Run:
+    """One run. `batches(step)` yields the global batches from that step on.
+
+    `data` identifies the inputs. If there is a `validate`, it is called every `validate_every`
+    steps, and the weights that it scores highest are the ones kept.
+    """
+
+    model: EncoderModel
+    batches: Callable[[int], Iterator[Batch]]
+    steps: int
+    settings: TrainingSettings
+    strategy: tf.distribute.Strategy
+    data: Any
+    validate: Callable[[], float] | None = None
+    validate_every: int = 1
+
+
+def run_training(run: Run, out: PathLike, overwrite: bool, compact: bool = False) -> None:
+    """Train, resuming if the same run was broken off, and write the model to `out`."""
+    model, settings = run.model, asdict(run.settings)
+    del settings["checkpoint_seconds"], settings["accumulation"]  # Neither changes the result.
+    model.manifest.training |= {"steps": run.steps, **settings}
+    workspace = Workspace(out, {"model": asdict(model.manifest), "data": run.data}, overwrite)
+    saved = workspace.restore()
+    model.encoder.dtype_policy = choose_precision(run.settings.precision, model.manifest.encoder.width)
+    try:
+        best = _train(run, workspace, saved)
+        if best:
+            set_weights(model, best, workspace.folder, _BEST)
+            model.manifest.training["best_valid_score"] = float(best[_BEST + "score"])
+        with atomic_output(out, overwrite, MANIFEST) as folder:
+            model.write(folder, compact)
+            shutil.copytree(workspace.logs, folder / workspace.logs.name)
+    except BaseException:
+        workspace.remove_unless_resumable()
+        raise
+    workspace.remove()
+
+
+def _train(run: Run, workspace: Workspace, saved: Weights) -> Weights:
+    update = TrainingStep(run.model, run.settings, run.strategy)
+    first_step, best = int(saved.get("step", 0)), {name: saved[name] for name in saved if name.startswith(_BEST)}
+    if saved:
+        log.info("Resuming at step %d of %d.", first_step, run.steps)
+        for name, variable in update.state.items():
+            variable.assign(saved.pop(name))
+    last_saved, smoothed = time.monotonic(), math.nan
+    with closing(tf.summary.create_file_writer(str(workspace.logs))) as writer, progress("Training", run.steps) as report:
+        for done, batch in zip(range(first_step + 1, run.steps + 1), run.batches(first_step), strict=False):
+            terms = update(batch, done - 1, run.steps)
+            loss = sum(terms.values())
+            require(math.isfinite(loss), f"the loss is not finite at step {done}; try a lower --learning-rate")
+            smoothed = loss if math.isnan(smoothed) else 0.95 * smoothed + 0.05 * loss
+            report(done, f"loss {smoothed:.3f}")
+            if done % _STEPS_BETWEEN_SUMMARIES == 0 or done in (1, run.steps):
+                rate = run.settings.rate_at(done - 1, run.steps)
+                _summarize(writer, done, loss=loss, learning_rate=rate, **{f"loss/{n}": v for n, v in terms.items()})
+            if run.validate and done % run.validate_every == 0:
+                score = run.validate()
+                log.info("Epoch %d: loss %.3f, valid %.4f", done // run.validate_every, smoothed, score)
+                _summarize(writer, done, valid=score)
+                # A tie goes to the later weights, which have trained at a lower rate.
+                if not best or score >= best[_BEST + "score"]:
+                    kept = {**get_weights(run.model), "score": np.array(score)}
+                    best = {_BEST + name: array for name, array in kept.items()}
+            if time.monotonic() - last_saved >= run.settings.checkpoint_seconds:
+                state = {name: variable.numpy() for name, variable in update.state.items()}
+                workspace.save({**state, **best, "step": np.array(done)})
+                last_saved = time.monotonic()
+    return best
+
+
+def _summarize(writer: tf.summary.SummaryWriter, step: int, **scalars: float) -> None:
+    with writer.as_default(step):
+        for name, value in scalars.items():
+            tf.summary.scalar(name, value)

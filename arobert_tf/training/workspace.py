@@ -1,0 +1,57 @@
+"""The folder `OUT.partial`, where an unfinished run keeps its checkpoint and its logs."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from arobert_tf.errors import require
+from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.outputs import atomic_output
+from arobert_tf.formats.weights import Weights, read_weights, write_weights
+
+_CHECKPOINT, _LOGS = "checkpoint.npz", "logs"
+
+
+class Workspace:
+    """Holds one run's checkpoint. `identity` is whatever must be the same for a run to resume."""
+
+    def __init__(self, out: PathLike, identity: dict[str, Any], overwrite: bool) -> None:
+        target = Path(out).resolve()
+        self.folder = target.with_name(f"{target.name}.partial")
+        self.logs, self._checkpoint = self.folder / _LOGS, self.folder / _CHECKPOINT
+        self._identity = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        self._overwrite = overwrite
+        if self.folder.exists():
+            ours = self.folder.is_dir() and all(
+                path.name == _LOGS or _CHECKPOINT in path.name for path in self.folder.iterdir()
+            )
+            require(ours, "is in the way of this run's checkpoints; move it, or choose another --out", self.folder)
+
+    def restore(self) -> Weights:
+        """The last checkpoint of this same run, or nothing."""
+        if self._checkpoint.exists():
+            saved = read_weights(self._checkpoint)
+            if saved.pop("identity") == self._identity:
+                return saved
+            cause = "holds an unfinished run with other data or settings; repeat that command, or pass --overwrite"
+            require(self._overwrite, cause, self.folder)
+        self.remove()
+        return {}
+
+    def save(self, state: Weights) -> None:
+        """Replace the checkpoint, atomically."""
+        with atomic_output(self._checkpoint, overwrite=True) as draft:
+            write_weights(draft, {**state, "identity": np.array(self._identity)})
+
+    def remove(self) -> None:
+        """Delete the folder."""
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def remove_unless_resumable(self) -> None:
+        """Leave nothing behind after a failure that came before the first checkpoint."""
+        if not self._checkpoint.exists():
+            self.remove()
