@@ -19,6 +19,8 @@ _HOMES = {
     "evaluate": "tasks.commands",
     "predict": "tasks.commands",
     "punctuate": "tasks.commands",
+    "punctuate_stream": "tasks.commands",
+    "load_punctuator": "tasks.commands",
     "TrainingSettings": "training.settings",
     "pretrain": "training.pretrain",
     "train": "training.finetune",

@@ -11,6 +11,8 @@ CASES = "LTU"
 NO_MARK = 0
 WESTERN_MARKS = ".,!?"
 CHINESE_MARKS = "。，、！？"
+# The words that a stream holds back by default, to see what follows before it commits to a mark.
+LOOKAHEAD = 8
 
 # What a mark counts as, in order of preference, when it is not in the chosen set.
 _STAND_INS = {
@@ -36,7 +38,7 @@ class CapuScheme:
     """
 
     marks: str = WESTERN_MARKS
-    cased: bool = True
+    cased: bool = False
     scripts: list[int] = field(default_factory=list)
     spellings: list[str] = field(default_factory=list, repr=False)
 

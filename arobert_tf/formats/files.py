@@ -1,5 +1,6 @@
 """Find and read text files."""
 
+import codecs
 import glob
 import gzip
 import io
@@ -9,6 +10,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from arobert_tf.errors import InputError, require
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 STANDARD_INPUT = "-"
+_CHUNK_BYTES = 65_536
 _DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -49,25 +52,37 @@ def find_files(patterns: Paths) -> list[PathLike]:
     return list(dict.fromkeys(found))
 
 
-def read_lines(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str]:
-    """Stream a file's lines with their endings. `.gz` and `.xz` are unpacked; `-` is standard input."""
-    opener = _DECOMPRESSORS.get(Path(path).suffix.lower(), open)
-    lines_read = 0
+def read_live(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str]:
+    """Stream a file's text as it arrives. `.gz` and `.xz` are unpacked; `-` is standard input."""
+    opener, source = _DECOMPRESSORS.get(Path(path).suffix.lower(), open), display_name(path)
+    line = 1
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb") as stream:
-            text = io.TextIOWrapper(stream, encoding, newline="")
-            try:
-                for line in text:
-                    lines_read += 1
-                    if "\0" in line:
-                        cause = "holds a NUL byte, so it is not UTF-8 text; save it as UTF-8"
-                        raise InputError(cause, display_name(path), lines_read)
-                    yield line
-            finally:
-                text.detach()  # Or the wrapper would close standard input.
+            for text in codecs.iterdecode(iter(partial(stream.read1, _CHUNK_BYTES), b""), encoding):
+                if "\0" in text:
+                    line += text.count("\n", 0, text.index("\0"))
+                    raise InputError("holds a NUL byte, so it is not UTF-8 text; save it as UTF-8", source, line)
+                line += text.count("\n")
+                yield text
     except UnicodeDecodeError as error:
-        number = lines_read + error.object.count(b"\n", 0, error.start) + 1
-        raise InputError("is not UTF-8 text; save it as UTF-8", display_name(path), number) from None
+        line += error.object.count(b"\n", 0, error.start)
+        raise InputError("is not UTF-8 text; save it as UTF-8", source, line) from None
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or f"is damaged ({error})"
-        raise InputError(cause, display_name(path)) from None
+        raise InputError(getattr(error, "strerror", None) or f"is damaged ({error})", source) from None
+
+
+def read_lines(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str]:
+    """Stream a file's lines with their endings, which are LF, CRLF or CR and nothing else."""
+    unfinished: list[str] = []
+    for text in read_live(path, encoding):
+        unfinished.append(text)
+        if "\n" in text or "\r" in text:
+            *lines, last = io.StringIO("".join(unfinished), newline="")
+            unfinished = [last]
+            yield from lines
+    yield from io.StringIO("".join(unfinished), newline="")
+
+
+def read_entries(path: PathLike) -> list[str]:
+    """The non-blank lines of a list, such as a list of names."""
+    return [line.strip() for line in read_lines(path) if line.strip()]

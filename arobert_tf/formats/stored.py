@@ -11,12 +11,21 @@ from arobert_tf.errors import InputError, require
 from arobert_tf.formats.files import PathLike, read_lines
 
 
-def parse_json(text: str, source: object, first_line: int = 1, **options: Any) -> Any:
-    """`json.loads`, with an error that names the file and line."""
+@contextmanager
+def json_errors(source: object, first_line: int = 1) -> Iterator[None]:
+    """Turn a failure to parse JSON into an error that names the file and line."""
     try:
-        return json.loads(text, **options)
+        yield
     except json.JSONDecodeError as error:
         raise InputError(f"is not valid JSON ({error.msg})", source, first_line + error.lineno - 1) from None
+    except RecursionError:
+        raise InputError("is nested too deeply", source, first_line) from None
+
+
+def parse_json(text: str, source: object, first_line: int = 1, **options: Any) -> Any:
+    """`json.loads` under `json_errors`."""
+    with json_errors(source, first_line):
+        return json.loads(text, **options)
 
 
 def read_json(path: PathLike) -> Any:

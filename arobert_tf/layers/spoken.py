@@ -61,6 +61,10 @@ class Transcripts(NamedTuple):
         """One value a word, as [batch, (words)]."""
         return tf.RaggedTensor.from_row_splits(values, self.splits, validate=False)
 
+    def count(self, chosen: tf.Tensor) -> tf.Tensor:
+        """How many words of each row are `chosen`."""
+        return tf.math.unsorted_segment_sum(tf.cast(chosen, tf.int32), self.rows, tf.size(self.leads))
+
     def join(self, chosen: tf.Tensor | bool = True) -> tf.Tensor:
         """The `chosen` words of each row with their gaps, without the lead."""
         parts = tf.where(chosen, self.words + self.gaps, "")

@@ -55,9 +55,20 @@ class Tokenizer(keras.layers.Layer):
         self.supports_jit = False
         self.built = True
 
-    def pieces(self, words: tf.Tensor) -> tf.RaggedTensor:
-        """The ids of each word of a flat list, [words, (pieces)]."""
-        return self.splitter(tf.strings.substr(words, 0, MAX_WORD_CHARACTERS, unit="UTF8_CHAR"))
+    def pieces(self, words: tf.Tensor, at_least_one: bool = False) -> tf.RaggedTensor:
+        """The ids of each word of a flat list, [words, (pieces)].
+
+        Normalisation can leave nothing of a word. With `at_least_one` it becomes the unknown token.
+        """
+        pieces = self.splitter(tf.strings.substr(words, 0, MAX_WORD_CHARACTERS, unit="UTF8_CHAR"))
+        if not at_least_one:
+            return pieces
+        lengths = pieces.row_lengths()
+        filled = tf.maximum(lengths, 1)
+        is_real = tf.repeat(lengths > 0, filled)
+        unknown = tf.fill(tf.shape(is_real), self.vocabulary.special_id("unknown"))
+        ids = tf.tensor_scatter_nd_update(unknown, tf.where(is_real), pieces.values)
+        return tf.RaggedTensor.from_row_lengths(ids, filled, validate=False)
 
     def call(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         words = split_words(tf.reshape(tf.convert_to_tensor(text, tf.string), [-1]))

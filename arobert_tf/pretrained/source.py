@@ -33,6 +33,10 @@ class Pretrained:
     confusions: Confusions | None = None
     settings: dict[str, Any] = field(default_factory=dict)
 
+    def has_capu_head(self, marks: str) -> bool:
+        """Whether the weights include a capu head for these marks."""
+        return self.settings.get("marks") == marks
+
 
 def untrained(vocabulary: Vocabulary, size: str) -> Pretrained:
     """A new encoder, with no weights to load."""

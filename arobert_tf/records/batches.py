@@ -1,7 +1,10 @@
 """Read records as an endless, repeatable sequence of masked batches."""
 
+import math
 from collections.abc import Iterator
+from itertools import count
 
+import numpy as np
 import tensorflow as tf
 
 from arobert_tf.errors import InputError
@@ -19,22 +22,22 @@ _SHARDS_AT_ONCE = 64
 def masked_batches(records: Records, batch_size: int, seed: int, first_step: int, mask: bool) -> Iterator[Batch]:
     """The global batches from `first_step` on. Each depends on the seed and its step alone."""
     paths = [str(shard) for shard in records.shards]
-    first_epoch, already_read = divmod(first_step * batch_size, records.manifest.examples)
+    first_epoch, skipped = divmod(first_step, math.ceil(records.manifest.examples / batch_size))
+    steps = count(first_step)
 
-    def epoch(number: tf.Tensor) -> tf.data.Dataset:
-        epoch_seed = seed * 1_000_003 + number + 1
-        shards = tf.data.Dataset.from_tensor_slices(paths).shuffle(len(paths), epoch_seed, False)
-        examples = shards.interleave(tf.data.TFRecordDataset, _SHARDS_AT_ONCE)
-        return examples.shuffle(_SHUFFLED_EXAMPLES, epoch_seed, False)
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string), tf.TensorSpec([2], tf.int64)], autograph=False)
+    def make_batch(serialized: tf.Tensor, step_seed: tf.Tensor) -> Batch:
+        return mask_words(_parse(serialized, records), records.vocabulary, step_seed, MASKED_SHARE if mask else 0)
 
-    def make_batch(step: tf.Tensor, serialized: tf.Tensor) -> Batch:
-        batch = _parse(serialized, records)
-        step_seed = tf.stack([tf.constant(seed, tf.int64), step])
-        return mask_words(batch, records.vocabulary, step_seed, MASKED_SHARE if mask else 0)
-
-    examples = tf.data.Dataset.counter(first_epoch).flat_map(epoch).skip(already_read)
     try:
-        yield from examples.batch(batch_size).enumerate(first_step).map(make_batch).prefetch(2)
+        for epoch in count(first_epoch):
+            generator = np.random.default_rng([seed, epoch, 1])
+            shards = generator.permutation(paths)
+            examples = tf.data.TFRecordDataset(shards, num_parallel_reads=min(len(paths), _SHARDS_AT_ONCE))
+            examples = examples.shuffle(_SHUFFLED_EXAMPLES, int(generator.integers(1, 2**31)), False)
+            for serialized in examples.batch(batch_size).skip(skipped):
+                yield make_batch(serialized, np.array([seed, next(steps)]))
+            skipped = 0
     except tf.errors.DataLossError:
         # TensorFlow's message does not say which file it was.
         raise InputError("is damaged: a checksum is wrong", next(filter(_is_damaged, paths))) from None
@@ -42,7 +45,7 @@ def masked_batches(records: Records, batch_size: int, seed: int, first_step: int
 
 def _is_damaged(path: str) -> bool:
     try:
-        tf.data.TFRecordDataset(path).reduce(0, lambda count, _: count + 1)
+        tf.data.TFRecordDataset(path).reduce(0, lambda read, _: read + 1)
     except tf.errors.DataLossError:
         return True
     return False

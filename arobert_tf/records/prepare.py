@@ -72,7 +72,6 @@ def prepare(
         vocabulary.save(folder)
         if mined:
             mined.save(folder / CONFUSIONS)
-        learned = make_stream.learned_scheme()
         manifest = RecordsManifest(
             language=language,
             encoder=None if encoder is None else str(encoder),
@@ -83,7 +82,7 @@ def prepare(
             shards=shards,
             tables=list(tables),
             soft_labels=asdict(soft_labels),
-            capu=asdict(learned) if learned else None,
+            capu=asdict(make_stream.learned(scheme)) if scheme else None,
         )
         manifest.save(folder)
     unknown = packer.counts[vocabulary.special_id("unknown")] / manifest.tokens

@@ -1,7 +1,6 @@
 """Turn a document into one stream of token ids, with a capu label for each word if it is spoken."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ class TokenStream(NamedTuple):
 class StreamMaker:
     """Tokenises documents. Given a `scheme` it makes spoken form, and notes how words are spelt."""
 
-    def __init__(self, tokenizer: Tokenizer, scheme: CapuScheme | None) -> None:
+    def __init__(self, tokenizer: Tokenizer, scheme: CapuScheme | None = None) -> None:
         self._tokenizer, self._scheme = tokenizer, scheme
         self._tokenize = tf.function(self._graph, input_signature=[tf.TensorSpec([], tf.string)], autograph=False)
         self._spellings: Counter[str] = Counter()
@@ -64,12 +63,10 @@ class StreamMaker:
         if len(self._spellings) > _MAX_COUNTED_SPELLINGS:
             self._spellings = Counter(dict(self._spellings.most_common(_MAX_COUNTED_SPELLINGS // 2)))
 
-    def learned_scheme(self) -> CapuScheme | None:
-        """The scheme, with what the documents so far have shown about case, scripts and spellings."""
-        if self._scheme is None:
-            return None
+    def learned(self, scheme: CapuScheme) -> CapuScheme:
+        """`scheme`, with what the documents so far have shown about case, scripts and spellings added."""
         letters = {code: count for code, count in self._scripts.items() if code > 1}
-        scripts = sorted(code for code, count in letters.items() if count > 0.002 * sum(letters.values()))
+        scripts = [code for code, count in letters.items() if count > 0.002 * sum(letters.values())]
         totals: Counter[str] = Counter()
         for spelling, count in self._spellings.items():
             totals[spelling.lower()] += count
@@ -78,7 +75,12 @@ class StreamMaker:
             for spelling, count in self._spellings.items()
             if _is_habit(spelling, count, totals[spelling.lower()])
         ]
-        return replace(self._scheme, cased=bool(totals), scripts=scripts, spellings=sorted(spellings))
+        return CapuScheme(
+            scheme.marks,
+            cased=scheme.cased or bool(totals),
+            scripts=sorted({*scheme.scripts, *scripts}),
+            spellings=list(dict.fromkeys([*scheme.spellings, *sorted(spellings)])),
+        )
 
 
 def _is_habit(spelling: str, count: int, total: int) -> bool:

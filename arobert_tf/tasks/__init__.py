@@ -1,7 +1,8 @@
 """One module for each task: its head, loss, decoding and metrics."""
 
+import os
 import pkgutil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Union
 
 from arobert_tf.errors import InputError, require, require_choice
 from arobert_tf.formats.files import PathLike
@@ -13,9 +14,10 @@ if TYPE_CHECKING:
 # Named, not imported, so that a wrong argument is refused before TensorFlow loads.
 TASKS = {
     "classify": "arobert_tf.tasks.classify:Classifier",
-    "punctuate": "arobert_tf.tasks.punctuate:Punctuator",
+    "punctuate": "arobert_tf.tasks.punctuate.model:Punctuator",
 }
 ENCODER_ONLY = "encoder"
+Model = Union[PathLike, "TaskModel"]
 
 
 def task_class(task: str) -> "type[TaskModel]":
@@ -34,3 +36,8 @@ def load(model: PathLike) -> "TaskModel":
     require(manifest.task != ENCODER_ONLY, cause, model)
     require(manifest.task in TASKS, f"is a {manifest.task} model, which needs a later release", model)
     return task_class(manifest.task).from_folder(folder, manifest)
+
+
+def opened(model: Model) -> "TaskModel":
+    """The model itself, loading it first if it is a path."""
+    return load(model) if isinstance(model, str | os.PathLike) else model

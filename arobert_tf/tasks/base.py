@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
@@ -14,7 +13,6 @@ import tensorflow as tf
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.model_folder import MANIFEST, WEIGHTS, ModelManifest, write_model
-from arobert_tf.formats.tables import Columns
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.formats.weights import read_weights
 from arobert_tf.layers import Encoder, Tokenizer
@@ -23,22 +21,12 @@ from arobert_tf.phonetics.confusions import FILE_NAME as CONFUSIONS
 from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
+from arobert_tf.tasks.data import DataOptions, Labelled
 
 Metrics = dict[str, Any]
 TEXT = tf.TensorSpec([None], tf.string, name="text")
 # Rows times the longest row's characters: enough to keep the cores busy, few enough to stay in cache.
 _CHARACTERS_PER_CALL = 8192
-
-
-@dataclass(frozen=True)
-class DataOptions:
-    """How to read and vary a task's data. A task refuses the options that mean nothing to it."""
-
-    language: str | None = None
-    columns: Columns = field(default_factory=Columns)
-    noise: float = 0.0
-    confusions: Confusions | None = None
-    marks: str | None = None
 
 
 class Examples(Protocol):
@@ -127,7 +115,7 @@ class TaskModel(EncoderModel):
 
     @staticmethod
     @abstractmethod
-    def read(files: list[PathLike], options: DataOptions) -> "Labelled":
+    def read(files: list[PathLike], options: DataOptions) -> Labelled:
         """Read labelled data."""
 
     @classmethod
@@ -158,6 +146,10 @@ class TaskModel(EncoderModel):
         """The functions that an export offers."""
         return {"serving_default": self.serve}
 
+    def tables(self) -> list[tf.Module]:
+        """The lookup tables that those functions use, for an export to keep."""
+        return [self.tokenizer.splitter]
+
     def predict_text(self, texts: str | Iterable[str], pairs: Iterable[str] | None = None) -> list[dict[str, Any]]:
         """One answer for each text, in order: the objects that `arobert predict` prints."""
         require(pairs is None, f"a {self.manifest.task} model takes no text pairs")
@@ -177,14 +169,6 @@ class TaskModel(EncoderModel):
                 for row, value in zip(rows, tensor.numpy().tolist(), strict=True):
                     outputs[name][row] = value.decode() if isinstance(value, bytes) else value
         return outputs
-
-
-@dataclass
-class Labelled:
-    """Labelled data: at least its text, and a name for messages."""
-
-    source: str
-    texts: list[str]
 
 
 def _length_batches(texts: Sequence[str]) -> Iterator[list[int]]:

@@ -19,12 +19,14 @@ from arobert_tf.phonetics.mishearing import Mishearing
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.progress import log
 from arobert_tf.records.batches import Batch
-from arobert_tf.tasks.base import TEXT, DataOptions, Examples, Labelled, Metrics, TaskModel, pad_rows
+from arobert_tf.tasks.base import TEXT, Examples, Metrics, TaskModel, pad_rows
+from arobert_tf.tasks.data import DataOptions, Labelled
 from arobert_tf.tasks.metrics import Tally
 
 MAX_LABELS = 10_000
 _ROWS_TOKENIZED_AT_ONCE = 4096
 import os
+
 LABEL_SMOOTHING = float(os.environ.get("LS", 0.1))
 POOL = os.environ.get("POOL", "mean")
 

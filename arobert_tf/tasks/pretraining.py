@@ -63,7 +63,7 @@ class PretrainingModel(EncoderModel):
             self.capu = CapuHead(manifest.encoder.width, CapuScheme(**manifest.settings))
 
     def reusable_heads(self, source: Pretrained) -> list[str]:
-        same_marks = hasattr(self, "capu") and source.settings.get("marks") == self.manifest.settings["marks"]
+        same_marks = hasattr(self, "capu") and source.has_capu_head(self.manifest.settings["marks"])
         return ["masked_lm", "capu"] if same_marks else ["masked_lm"]
 
     def loss_terms(self, batch: Batch) -> dict[str, tf.Tensor]:

@@ -25,7 +25,8 @@ from arobert_tf.pretrained.source import Pretrained, untrained
 from arobert_tf.progress import log
 from arobert_tf.records.batches import Batch
 from arobert_tf.tasks import load, task_class
-from arobert_tf.tasks.base import DataOptions, Examples, Labelled, TaskModel
+from arobert_tf.tasks.base import Examples, TaskModel
+from arobert_tf.tasks.data import DataOptions, Labelled
 from arobert_tf.training.devices import default_strategy
 from arobert_tf.training.loop import Run, run_training
 from arobert_tf.training.settings import TrainingSettings

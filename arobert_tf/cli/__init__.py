@@ -1,0 +1,37 @@
+"""The `arobert` command. Each subcommand parses, calls one public function and prints."""
+
+import faulthandler
+import logging
+import os
+import sys
+
+from arobert_tf.cli.commands import app
+from arobert_tf.errors import InputError
+from arobert_tf.progress import log
+
+
+def main() -> None:
+    """Run a command. A user's mistake exits 2 with one line."""
+    if "TF_CPP_MIN_LOG_LEVEL" not in os.environ:
+        _silence_native_logs()
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # Results are UTF-8 whatever the locale, and keep the line endings that they were read with.
+    sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+    try:
+        app(prog_name="arobert")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _silence_native_logs() -> None:
+    """Give Python its own copy of standard error, and send what C++ writes there to nowhere.
+
+    TensorFlow prints some start-up lines whatever its log level. Its errors still arrive as exceptions.
+    """
+    os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
+    sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, encoding="utf-8", errors="backslashreplace")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    faulthandler.enable(sys.stderr)

@@ -1,0 +1,1 @@
+"""Export models for TF Serving."""

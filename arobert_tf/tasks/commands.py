@@ -1,0 +1,88 @@
+"""Use a model on files: `evaluate`, `predict` and `punctuate`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, cast
+
+from arobert_tf.errors import require
+from arobert_tf.formats.capu import LOOKAHEAD
+from arobert_tf.formats.files import STANDARD_INPUT, PathLike, Paths, find_files
+from arobert_tf.formats.model_folder import DEFAULT_PUNCTUATOR
+from arobert_tf.formats.tables import Columns, read_rows
+from arobert_tf.formats.transcripts import rewrite_file
+from arobert_tf.phonetics.confusions import Confusions
+from arobert_tf.tasks import Model, opened
+from arobert_tf.tasks.data import DataOptions
+
+if TYPE_CHECKING:
+    from arobert_tf.tasks.punctuate.model import Punctuator
+
+
+def evaluate(
+    model: Model,
+    data: Paths,
+    *,
+    columns: Columns | None = None,
+    noise: float = 0.0,
+    confusions: PathLike | None = None,
+) -> dict[str, Any]:
+    """A model's metrics on labelled data.
+
+    With `noise`, that share of the words is misheard first, the same way on every run, by
+    `confusions` or else by those that the model carries.
+    """
+    files, mined = find_files(data), None if confusions is None else Confusions.load(confusions)
+    loaded = opened(model)
+    options = DataOptions(loaded.manifest.language, columns or Columns(), noise, mined or loaded.confusions)
+    return loaded.score(loaded.read(files, options), options)
+
+
+def predict(model: Model, data: Paths = STANDARD_INPUT, *, columns: Columns | None = None) -> list[dict[str, Any]]:
+    """One answer for each row of a table, or for each line of plain text, in order."""
+    files, loaded, names = find_files(data), opened(model), [(columns or Columns()).text]
+    return loaded.predict_text(row.cells[0] for file in files for row in read_rows(file, names, plain_text=True))
+
+
+def load_punctuator(model: Model | None = None, names: Iterable[str] | None = None) -> "Punctuator":
+    """A model that restores text: the bundled English one by default. It spells `names` as given."""
+    loaded = opened(DEFAULT_PUNCTUATOR if model is None else model)
+    require(loaded.manifest.task == "punctuate", f"is a {loaded.manifest.task} model, which cannot punctuate", model)
+    punctuator = cast("Punctuator", loaded)
+    if names is not None:
+        punctuator.use_names(names)
+    return punctuator
+
+
+def punctuate(
+    file: PathLike = STANDARD_INPUT,
+    *,
+    model: Model | None = None,
+    names: Iterable[str] | None = None,
+    format: str | None = None,
+) -> str:
+    """A transcript file's content with case and marks restored, in the format that it came in."""
+
+    def restore(texts: list[str]) -> list[str]:
+        return [answer["text"] for answer in load_punctuator(model, names).predict_text(texts)]
+
+    return rewrite_file(file, restore, format)
+
+
+def punctuate_stream(
+    pieces: Iterable[str],
+    *,
+    model: Model | None = None,
+    names: Iterable[str] | None = None,
+    lookahead: int = LOOKAHEAD,
+) -> Iterator[str]:
+    """Restore plain text that arrives in pieces, cut anywhere. Each line is one transcript.
+
+    A word comes out once `lookahead` more have arrived, or at the end of its line or of the input.
+    """
+    stream = load_punctuator(model, names).stream(lookahead)
+    for piece in pieces:
+        for text, ending in re.findall(r"([^\r\n]*)([\r\n]*)", piece):
+            if restored := stream.flush(text) + ending if ending else stream.push(text):
+                yield restored
+    if restored := stream.flush():
+        yield restored

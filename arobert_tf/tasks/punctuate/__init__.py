@@ -1,0 +1,1 @@
+"""Restore case and punctuation."""

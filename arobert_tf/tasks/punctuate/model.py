@@ -1,0 +1,140 @@
+"""The model that restores case and punctuation."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cached_property, partial
+from typing import Any
+
+import tensorflow as tf
+
+from arobert_tf.errors import require
+from arobert_tf.formats.capu import CASES, LOOKAHEAD, CapuScheme, default_marks
+from arobert_tf.formats.corpus import read_documents
+from arobert_tf.formats.files import PathLike, display_name
+from arobert_tf.formats.model_folder import ModelManifest
+from arobert_tf.formats.vocabulary import Vocabulary
+from arobert_tf.layers import Tokenizer
+from arobert_tf.layers.capu_head import NO_LABEL, CapuHead
+from arobert_tf.layers.spoken import Transcripts, case_ids, mark_ids, spoken_form
+from arobert_tf.phonetics.confusions import Confusions
+from arobert_tf.pretrained.source import Pretrained
+from arobert_tf.records.batches import Batch
+from arobert_tf.records.streams import StreamMaker
+from arobert_tf.tasks.base import TEXT, Examples, Metrics, TaskModel
+from arobert_tf.tasks.data import DataOptions, Labelled
+from arobert_tf.tasks.punctuate.examples import Windows
+from arobert_tf.tasks.punctuate.restoration import Restored, restore
+from arobert_tf.tasks.punctuate.scoring import capu_metrics
+from arobert_tf.tasks.punctuate.spelling import Names, lower
+from arobert_tf.tasks.punctuate.streaming import STREAM_INPUTS, Stream, stream_step, warn_of_unknown_script
+from arobert_tf.tasks.punctuate.windows import read_words, window_pieces
+
+
+class Punctuator(TaskModel):
+    """The capu head on an encoder, for text of any length."""
+
+    main_metric = "f1"
+    default_epochs = 3
+    default_batch_size = 16
+
+    def __init__(self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None) -> None:
+        super().__init__(manifest, vocabulary, confusions)
+        self.capu = CapuHead(manifest.encoder.width, self.scheme)
+        self.use_names([])
+
+    @property
+    def scheme(self) -> CapuScheme:
+        """The model's labels and learned spellings."""
+        return CapuScheme(**self.manifest.settings)
+
+    def use_names(self, names: Iterable[str]) -> None:
+        """From now on, write these names of one or more words exactly as given."""
+        self.names = Names([*self.scheme.spellings, *names])
+        for traced in ("serve", "serve_stream"):
+            vars(self).pop(traced, None)
+
+    def reusable_heads(self, source: Pretrained) -> list[str]:
+        return ["capu"] if source.has_capu_head(self.scheme.marks) else []
+
+    @staticmethod
+    def read(files: list[PathLike], options: DataOptions) -> Labelled:
+        require(not options.noise, "--noise is for the classify task")
+        texts = [document for file in files for document in read_documents(file)]
+        data = Labelled(", ".join(map(display_name, files)), texts)
+        require(any(character.isalnum() for text in texts for character in text), "holds no words", data.source)
+        return data
+
+    @classmethod
+    def plan(
+        cls, train: Labelled, valid: Labelled | None, source: Pretrained, options: DataOptions
+    ) -> tuple[dict[str, Any], Examples]:
+        marks = options.marks or source.settings.get("marks") or default_marks(options.language or _guess(train))
+        make_stream = StreamMaker(Tokenizer(source.vocabulary), CapuScheme(marks))
+        streams = [make_stream(document) for document in train.texts]
+        scheme = make_stream.learned(CapuScheme(**source.settings) if source.has_capu_head(marks) else CapuScheme(marks))
+        learnable = any((stream.labels % len(scheme.labels) >= len(CASES))[stream.labels != NO_LABEL].any() for stream in streams)
+        require(learnable, f"has none of the marks {marks} to learn from; see --marks", train.source)
+        return asdict(scheme), Windows(streams, scheme, source.vocabulary, window_pieces(source.config.positions))
+
+    def loss_terms(self, batch: Batch) -> dict[str, tf.Tensor]:
+        states, _ = self.encoder.encode(batch, tf.where(batch["labels"] != NO_LABEL))
+        return {"capu": tf.reduce_sum(self.capu.loss(states, batch["labels"]) * batch["row_weights"])}
+
+    def restore(self, text: Transcripts, settled: tf.Tensor | None = None, closed: tf.Tensor | None = None) -> Restored:
+        """Restore split text. By default no word is settled, and every row is closed."""
+        pieces = self.tokenizer.pieces(spoken_form(text.words), at_least_one=True)
+        emissions = read_words(self.encoder, self.capu.emissions, self.vocabulary, pieces, text.splits)
+        emissions = tf.reshape(emissions, [-1, self.capu.crf.tags])
+        settled = tf.zeros_like(text.words, tf.bool) if settled is None else settled
+        closed = tf.ones_like(text.leads, tf.bool) if closed is None else closed
+        return restore(text, emissions, self.capu.crf, self.scheme, self.names, settled, closed)
+
+    def answer(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
+        restored = self.restore(Transcripts.split(text))
+        return {
+            "text": restored.text.leads + restored.text.join(),
+            "unknown_script_words": restored.text.count(restored.foreign),
+        }
+
+    def present(self, outputs: dict[str, list[Any]]) -> list[dict[str, Any]]:
+        warn_of_unknown_script(sum(outputs["unknown_script_words"]))
+        return [{"text": text} for text in outputs["text"]]
+
+    @cached_property
+    def serve_stream(self) -> Any:
+        """`stream_step` as the `tf.function` that both `stream` and the export run."""
+        return tf.function(partial(stream_step, self.restore), input_signature=STREAM_INPUTS, autograph=False)
+
+    def signatures(self) -> dict[str, Any]:
+        return {**super().signatures(), "stream": self.serve_stream}
+
+    def tables(self) -> list[tf.Module]:
+        return [*super().tables(), self.names]
+
+    def stream(self, lookahead: int = LOOKAHEAD) -> Stream:
+        """Start restoring one transcript that arrives bit by bit."""
+        return Stream(self.serve_stream, lookahead)
+
+    def score(self, data: Labelled, options: DataOptions) -> Metrics:
+        """Marks and case, with all the data as one transcript, so that no line end gives a full stop away."""
+        compared = self._compare(tf.constant(["".join(data.texts)]))
+        return capu_metrics(self.scheme, **{name: values.numpy() for name, values in compared.items()})
+
+    @cached_property
+    def _compare(self) -> Any:
+        def compare(written: tf.Tensor) -> dict[str, tf.Tensor]:
+            true = Transcripts.split(written)
+            restored = self.restore(true._replace(words=lower(true.words), gaps=tf.fill(tf.shape(true.gaps), " ")))
+            return {
+                "true_marks": mark_ids(true, self.scheme)[0],
+                "marks": restored.marks,
+                "true_cases": case_ids(true.words),
+                "cases": case_ids(restored.text.words),
+            }
+
+        return tf.function(compare, input_signature=[TEXT], autograph=False)
+
+
+def _guess(data: Labelled) -> str | None:
+    """`zh` for text with Chinese full stops, so that it gets Chinese marks without `--language`."""
+    return "zh" if sum(text.count("。") - text.count(".") for text in data.texts) > 0 else None

@@ -1,0 +1,82 @@
+"""Restore a transcript while it is still being spoken."""
+
+from collections.abc import Callable
+
+import tensorflow as tf
+
+from arobert_tf.errors import require
+from arobert_tf.layers.spoken import Transcripts
+from arobert_tf.progress import log
+from arobert_tf.tasks.punctuate.restoration import Restored
+
+CONTEXT_WORDS = 48
+STREAM_INPUTS = [
+    tf.TensorSpec([None], tf.string, name="context"),
+    tf.TensorSpec([None], tf.string, name="text"),
+    tf.TensorSpec([None], tf.int32, name="lookahead"),
+]
+
+
+def warn_of_unknown_script(words: int) -> None:
+    """Say how many words were passed over, if any."""
+    if words:
+        log.warning("%d words are in a script that this model does not know, and were left as they are.", words)
+
+
+def stream_step(
+    restore: Callable[[Transcripts, tf.Tensor, tf.Tensor], Restored],
+    context: tf.Tensor,
+    text: tf.Tensor,
+    lookahead: tf.Tensor,
+) -> dict[str, tf.Tensor]:
+    """Emit as `text` all but the last `lookahead` words; 0 emits all and closes the sentence.
+
+    The caller keeps the state: it sends `context` back unchanged, and `pending` with new text after it.
+    """
+    old, new = Transcripts.split(context), Transcripts.split(text)
+    splits = old.splits + new.splits
+    order = tf.argsort(tf.concat([old.rows, new.rows], 0), stable=True)
+    words, gaps = (tf.gather(tf.concat(parts, 0), order) for parts in zip(old[:2], new[:2], strict=True))
+    both = Transcripts(words, gaps, new.leads, splits)
+    settled = order < tf.size(old.words)
+    restored = restore(both, settled, lookahead <= 0)
+
+    words_after = tf.cast(tf.gather(splits[1:], both.rows) - tf.range(splits[-1]) - 1, tf.int32)
+    waiting = ~settled & (words_after < tf.gather(lookahead, both.rows))
+    emitted = ~settled & ~waiting
+    remembered = ~waiting & (words_after < tf.gather(both.count(waiting), both.rows) + CONTEXT_WORDS)
+    lead_goes_out = (both.count(emitted) > 0) | (lookahead <= 0)
+    return {
+        "text": tf.where(lead_goes_out, new.leads, "") + restored.text.join(emitted),
+        "pending": tf.where(lead_goes_out, "", new.leads) + both.join(waiting),
+        "context": tf.where(lookahead <= 0, "", restored.text.join(remembered)),
+        "unknown_script_words": both.count(restored.foreign & emitted),
+    }
+
+
+class Stream:
+    """One transcript that arrives bit by bit. Joined, all that `push` and `flush` return is its restoration."""
+
+    def __init__(self, step: Callable[..., dict[str, tf.Tensor]], lookahead: int) -> None:
+        require(1 <= lookahead <= 1000, f"the look-ahead must be from 1 to 1000 words, not {lookahead}")
+        self._step, self._lookahead = step, lookahead
+        self._context, self._pending, self._unknown_script_words = b"", b"", 0
+
+    def push(self, text: str) -> str:
+        """Add text, which may stop in mid-word, and return the words that now have enough after them."""
+        return self._advance(text, self._lookahead) if text else ""
+
+    def flush(self, text: str = "") -> str:
+        """Add any last text and return the rest, with its sentence closed. A new transcript can follow."""
+        rest = self._advance(text, 0) if self._pending or text else ""
+        warn_of_unknown_script(self._unknown_script_words)
+        self._unknown_script_words = 0
+        return rest
+
+    def _advance(self, text: str, lookahead: int) -> str:
+        self._pending += text.encode(errors="replace")
+        outputs = self._step(tf.constant([self._context]), tf.constant([self._pending]), tf.constant([lookahead]))
+        row = {name: tensor.numpy()[0] for name, tensor in outputs.items()}
+        self._context, self._pending = row["context"], row["pending"]
+        self._unknown_script_words += int(row["unknown_script_words"])
+        return row["text"].decode()
