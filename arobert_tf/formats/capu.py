@@ -34,13 +34,15 @@ class CapuScheme:
 
     A label's id is `mark * 3 + case`, where mark 0 is no mark and mark 1 is `marks[0]`. `cased` is
     false if the text had no capitals to learn from. `scripts` are ICU script codes. `spellings` are
-    words that are nearly always written one way, such as `iPhone` and `PDF`.
+    words that are nearly always written one way, such as `iPhone` and `PDF`. `offsets` are added
+    to the score of a mark before decoding.
     """
 
     marks: str = WESTERN_MARKS
     cased: bool = False
     scripts: list[int] = field(default_factory=list)
     spellings: list[str] = field(default_factory=list, repr=False)
+    offsets: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         are_marks = regex.fullmatch(r"[\p{P}\p{S}]+", self.marks) and len(set(self.marks)) == len(self.marks)
@@ -59,6 +61,10 @@ class CapuScheme:
             for mark, stand_ins in _STAND_INS.items()
         }
         return nearest | ids
+
+    def label_offsets(self) -> list[float]:
+        """`offsets`, for each label."""
+        return [0.0] * len(CASES) + [self.offsets.get(mark, 0.0) for mark in self.marks for _ in CASES]
 
     def ends_sentence(self) -> list[bool]:
         """For each mark id, whether a new sentence follows it."""

@@ -11,12 +11,11 @@ from arobert_tf.errors import InputError
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers.capu_head import NO_LABEL
 from arobert_tf.layers.tokenizer import frame
-from arobert_tf.records.folder import Records
+from arobert_tf.records.folder import Records, read_records
 
 Batch = dict[str, tf.Tensor]
 MASKED_SHARE = 0.15
 _SHUFFLED_EXAMPLES = 50_000
-_SHARDS_AT_ONCE = 64
 
 
 def masked_batches(records: Records, batch_size: int, seed: int, first_step: int, mask: bool) -> Iterator[Batch]:
@@ -32,8 +31,7 @@ def masked_batches(records: Records, batch_size: int, seed: int, first_step: int
     try:
         for epoch in count(first_epoch):
             generator = np.random.default_rng([seed, epoch, 1])
-            shards = generator.permutation(paths)
-            examples = tf.data.TFRecordDataset(shards, num_parallel_reads=min(len(paths), _SHARDS_AT_ONCE))
+            examples = read_records(generator.permutation(paths).tolist())
             examples = examples.shuffle(_SHUFFLED_EXAMPLES, int(generator.integers(1, 2**31)), False)
             for serialized in examples.batch(batch_size).skip(skipped):
                 yield make_batch(serialized, np.array([seed, next(steps)]))
@@ -45,7 +43,7 @@ def masked_batches(records: Records, batch_size: int, seed: int, first_step: int
 
 def _is_damaged(path: str) -> bool:
     try:
-        tf.data.TFRecordDataset(path).reduce(0, lambda read, _: read + 1)
+        read_records([path]).reduce(0, lambda read, _: read + 1)
     except tf.errors.DataLossError:
         return True
     return False

@@ -59,6 +59,15 @@ def write_records(path: Path, records: Iterable[bytes]) -> None:
         raise OSError(error.message.rpartition("; ")[2]) from None
 
 
+def read_records(paths: list[str]) -> tf.data.Dataset:
+    """The records of TFRecord files, taking one from each of up to 64 files in turn."""
+    options = tf.data.Options()
+    # Nothing here needs tuning, and the tuner's thread can deadlock when an iterator is dropped.
+    options.autotune.enabled = False
+    files = tf.data.Dataset.from_tensor_slices(paths)
+    return files.interleave(tf.data.TFRecordDataset, cycle_length=64).with_options(options)
+
+
 def write_neighbors(folder: Path, counts: np.ndarray, tables: dict[str, NeighborTable]) -> None:
     """Write one example for each vocabulary id."""
     columns = {"count": counts[:, None]}
@@ -109,7 +118,7 @@ class Records:
             features[f"{name}_ids"] = tf.io.FixedLenFeature([k], tf.int64)
             features[f"{name}_weights"] = tf.io.FixedLenFeature([k], tf.float32)
         try:
-            rows = tf.data.TFRecordDataset(str(path)).batch(len(self.vocabulary), drop_remainder=True)
+            rows = read_records([str(path)]).batch(len(self.vocabulary), drop_remainder=True)
             columns = tf.io.parse_example(rows.get_single_element(), features)
         except tf.errors.OpError:
             raise InputError("is missing, cut off or damaged", path) from None

@@ -137,6 +137,9 @@ class TaskModel(EncoderModel):
     def score(self, data: Any, options: DataOptions) -> Metrics:
         """The task's metrics on what `read` returned."""
 
+    def calibrate(self, valid: Any) -> None:
+        """After training, choose on validation data whatever settings the task's decoding has."""
+
     @cached_property
     def serve(self) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
         """`answer` as the one `tf.function` that both `predict_text` and the export run."""

@@ -25,10 +25,7 @@ from arobert_tf.tasks.metrics import Tally
 
 MAX_LABELS = 10_000
 _ROWS_TOKENIZED_AT_ONCE = 4096
-import os
-
-LABEL_SMOOTHING = float(os.environ.get("LS", 0.1))
-POOL = os.environ.get("POOL", "mean")
+LABEL_SMOOTHING = 0.1
 
 
 @dataclass
@@ -85,10 +82,6 @@ class Classifier(TaskModel):
 
     def _logits(self, inputs: Batch) -> tf.Tensor:
         states, packing = self.encoder.encode(inputs)
-        if POOL == "cls":
-            return self.head(tf.gather(states, packing.token_at[:, 0]))
-        if POOL == "max":
-            return self.head(tf.math.unsorted_segment_max(states, packing.rows, tf.shape(packing.mask)[0]))
         return self.head(tf.math.unsorted_segment_mean(states, packing.rows, tf.shape(packing.mask)[0]))
 
     def loss_terms(self, batch: Batch) -> dict[str, tf.Tensor]:

@@ -90,6 +90,7 @@ def train(
     run = Run(model, batches, epochs * epoch_steps, settings, strategy, identity, validate_every=epoch_steps)
     if validation:
         run.validate = lambda: model.score(validation, replace(options, noise=0.0))[model.main_metric]
+        run.finish = partial(model.calibrate, validation)
     run_training(run, out, overwrite, compact)
     return load(out)
 

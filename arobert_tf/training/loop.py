@@ -34,7 +34,8 @@ class Run:
     """One run. `batches(step)` yields the global batches from that step on.
 
     `data` identifies the inputs. If there is a `validate`, it is called every `validate_every`
-    steps, and the weights that it scores highest are the ones kept.
+    steps, and the weights that it scores highest are the ones kept. `finish` is called once
+    those weights are in place, before they are saved.
     """
 
     model: EncoderModel
@@ -45,6 +46,7 @@ class Run:
     data: Any
     validate: Callable[[], float] | None = None
     validate_every: int = 1
+    finish: Callable[[], None] | None = None
 
 
 def run_training(run: Run, out: PathLike, overwrite: bool, compact: bool = False) -> None:
@@ -60,6 +62,8 @@ def run_training(run: Run, out: PathLike, overwrite: bool, compact: bool = False
         if best:
             set_weights(model, best, workspace.folder, _BEST)
             model.manifest.training["best_valid_score"] = float(best[_BEST + "score"])
+        if run.finish:
+            run.finish()
         with atomic_output(out, overwrite, MANIFEST) as folder:
             model.write(folder, compact)
             shutil.copytree(workspace.logs, folder / workspace.logs.name)

@@ -24,10 +24,12 @@ from arobert_tf.tasks.base import TEXT, Examples, Metrics, TaskModel
 from arobert_tf.tasks.data import DataOptions, Labelled
 from arobert_tf.tasks.punctuate.examples import Windows
 from arobert_tf.tasks.punctuate.restoration import Restored, restore
-from arobert_tf.tasks.punctuate.scoring import capu_metrics
+from arobert_tf.tasks.punctuate.scoring import best_offsets, capu_metrics
 from arobert_tf.tasks.punctuate.spelling import Names, lower
 from arobert_tf.tasks.punctuate.streaming import STREAM_INPUTS, Stream, stream_step, warn_of_unknown_script
 from arobert_tf.tasks.punctuate.windows import read_words, window_pieces
+
+_CHARACTERS_FOR_CALIBRATION = 300_000
 
 
 class Punctuator(TaskModel):
@@ -80,14 +82,15 @@ class Punctuator(TaskModel):
         states, _ = self.encoder.encode(batch, tf.where(batch["labels"] != NO_LABEL))
         return {"capu": tf.reduce_sum(self.capu.loss(states, batch["labels"]) * batch["row_weights"])}
 
-    def restore(self, text: Transcripts, settled: tf.Tensor | None = None, closed: tf.Tensor | None = None) -> Restored:
-        """Restore split text. By default no word is settled, and every row is closed."""
+    def _emissions(self, text: Transcripts) -> tf.Tensor:
         pieces = self.tokenizer.pieces(spoken_form(text.words), at_least_one=True)
         emissions = read_words(self.encoder, self.capu.emissions, self.vocabulary, pieces, text.splits)
-        emissions = tf.reshape(emissions, [-1, self.capu.crf.tags])
-        settled = tf.zeros_like(text.words, tf.bool) if settled is None else settled
-        closed = tf.ones_like(text.leads, tf.bool) if closed is None else closed
-        return restore(text, emissions, self.capu.crf, self.scheme, self.names, settled, closed)
+        return tf.reshape(emissions, [-1, self.capu.crf.tags])
+
+    def restore(self, text: Transcripts, settled: tf.Tensor | bool = False, closed: tf.Tensor | bool = True) -> Restored:
+        """Restore split text, as `restoration.restore` describes."""
+        settled, closed = tf.broadcast_to(settled, tf.shape(text.words)), tf.broadcast_to(closed, tf.shape(text.leads))
+        return restore(text, self._emissions(text), self.capu.crf, self.scheme, self.names, settled, closed)
 
     def answer(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         restored = self.restore(Transcripts.split(text))
@@ -119,6 +122,17 @@ class Punctuator(TaskModel):
         """Marks and case, with all the data as one transcript, so that no line end gives a full stop away."""
         compared = self._compare(tf.constant(["".join(data.texts)]))
         return capu_metrics(self.scheme, **{name: values.numpy() for name, values in compared.items()})
+
+    def calibrate(self, valid: Labelled) -> None:
+        """Choose the offsets of the marks. The likeliest path has fewer marks than the best F1 wants."""
+
+        @tf.function(input_signature=[TEXT], autograph=False)
+        def read(written: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            true = Transcripts.split(written)
+            return self._emissions(true), mark_ids(true, self.scheme)[0]
+
+        emissions, true_marks = read(tf.constant(["".join(valid.texts)[:_CHARACTERS_FOR_CALIBRATION]]))
+        self.manifest.settings["offsets"] = best_offsets(self.scheme, self.capu.crf, emissions, true_marks.numpy())
 
     @cached_property
     def _compare(self) -> Any:

@@ -56,6 +56,7 @@ def restore(
     must_end = (new_speaker | (is_last & tf.gather(closed, rows))) & any(scheme.ends_sentence())
     allowed = tf.where(is_fixed[:, None], all_marks == given_marks[:, None], ~must_end[:, None] | ends_sentence)
     penalties = tf.repeat(tf.where(allowed, 0.0, FORBIDDEN), len(CASES), axis=1)
+    penalties += scheme.label_offsets()
     # Cases: a row starts with a capital, and the transitions carry that on to its other words.
     if scheme.cased:
         is_lower = tf.range(len(scheme.labels)) % len(CASES) == LOWER

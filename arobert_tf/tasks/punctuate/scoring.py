@@ -1,27 +1,45 @@
 """F1 for marks and for case."""
 
-import numpy as np
+from dataclasses import replace
+from itertools import product
 
-from arobert_tf.formats.capu import TITLE, UPPER, CapuScheme
+import numpy as np
+import tensorflow as tf
+
+from arobert_tf.formats.capu import CASES, TITLE, UPPER, CapuScheme
+from arobert_tf.layers import CRF
 from arobert_tf.tasks.base import Metrics
 from arobert_tf.tasks.metrics import Tally
+
+_OFFSETS = (0.0, 0.4, 0.8, 1.2, -0.4, 1.6)
+
+
+def mark_metrics(scheme: CapuScheme, true_marks: np.ndarray, marks: np.ndarray) -> Metrics:
+    """Micro F1 over the marks, and each mark's scores. `!` counts as a full stop, as in IWSLT."""
+    names = np.array(["", *scheme.marks])
+    if full_stop := names[scheme.mark_ids()["."]]:
+        names[np.isin(names, ["!", "！"])] = full_stop
+    scored = list(dict.fromkeys(names[1:].tolist()))
+    tally = Tally(names[true_marks].tolist(), names[marks].tolist())
+    micro = tally.scores(scored)
+    del micro["support"]
+    return {**micro, "marks": {mark: tally.scores([mark]) for mark in scored}}
 
 
 def capu_metrics(
     scheme: CapuScheme, true_marks: np.ndarray, marks: np.ndarray, true_cases: np.ndarray, cases: np.ndarray
 ) -> Metrics:
-    """Micro F1 over the marks, each mark's scores, and micro F1 over title and upper case.
+    """`mark_metrics`, and `case_f1`: micro F1 over title and upper case, or None if there are no capitals."""
+    case = Tally(true_cases.tolist(), cases.tolist()).scores([TITLE, UPPER])
+    case_f1 = case["f1"] if case["support"] else None
+    return {"words": len(marks), "case_f1": case_f1, **mark_metrics(scheme, true_marks, marks)}
 
-    An exclamation mark counts as a full stop, as in IWSLT. `case_f1` is None for text without capitals.
-    """
-    full_stop = scheme.marks[ids - 1] if (ids := scheme.mark_ids()["."]) else None
-    names = np.array(["", *(full_stop if full_stop and mark in "!！" else mark for mark in scheme.marks)])
-    scored = list(dict.fromkeys(names[1:].tolist()))
-    tally = Tally(names[true_marks].tolist(), names[marks].tolist())
-    micro, case = tally.scores(scored), Tally(true_cases.tolist(), cases.tolist()).scores([TITLE, UPPER])
-    return {
-        "words": len(marks),
-        **{name: micro[name] for name in ("f1", "precision", "recall")},
-        "case_f1": case["f1"] if case["support"] else None,
-        "marks": {mark: tally.scores([mark]) for mark in scored},
-    }
+
+def best_offsets(scheme: CapuScheme, crf: CRF, emissions: tf.Tensor, true_marks: np.ndarray) -> dict[str, float]:
+    """The offsets with the highest F1 on one transcript: one for the marks that end a sentence, one for the rest."""
+    ends = dict(zip(scheme.marks, scheme.ends_sentence()[1:], strict=True))
+    candidates = [{mark: pair[ends[mark]] for mark in ends} for pair in product(_OFFSETS, repeat=2)]
+    shifts = np.array([replace(scheme, offsets=offsets).label_offsets() for offsets in candidates], np.float32)
+    decode = tf.function(crf.decode, autograph=False)
+    paths = decode(emissions + shifts[:, None], tf.fill([len(candidates)], len(true_marks))).numpy()
+    return candidates[np.argmax([mark_metrics(scheme, true_marks, path // len(CASES))["f1"] for path in paths])]

@@ -1,0 +1,104 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+import tensorflow as tf
+from sklearn.metrics import accuracy_score, f1_score
+
+import arobert_tf
+from arobert_tf import InputError
+from arobert_tf.tasks.classify import Classifier
+
+TEXTS = ["帮我查北京的天气", "", "打电话给妈妈" * 200, "明 天 七 点 的 闹 钟", "明天七点的闹钟", "😀 ok"]
+WITHOUT_OUR_PACKAGE = """
+import json, sys
+sys.modules["arobert_tf"] = None
+import tensorflow as tf, tensorflow_text
+model = tf.saved_model.load(sys.argv[1])
+answers = model.signatures["serving_default"](text=tf.constant(json.load(sys.stdin)))
+print(json.dumps([[x.decode() for x in answers["label"].numpy()], answers["score"].numpy().tolist()]))
+"""
+
+
+@pytest.fixture(scope="module")
+def model(classifier):
+    return arobert_tf.load(classifier)
+
+
+def test_it_learns_and_its_metrics_equal_scikit_learns(model, sample, write):
+    assert arobert_tf.evaluate(model, sample / "valid.jsonl")["accuracy"] > 0.85
+    rows = [json.loads(line) for line in (sample / "valid.jsonl").read_text(encoding="utf-8").splitlines()]
+    rows = [{**row, "text": row["text"][:4]} for row in rows]  # So that some are wrong.
+    data, true = write("cut.jsonl", rows), [row["label"] for row in rows]
+    predicted = [answer["label"] for answer in arobert_tf.predict(model, data)]
+    assert true != predicted
+    assert arobert_tf.evaluate(model, data) == pytest.approx(
+        {
+            "rows": len(rows),
+            "accuracy": accuracy_score(true, predicted),
+            "weighted_f1": f1_score(true, predicted, average="weighted"),
+        }
+    )
+
+
+def test_alone_in_a_batch_and_exported_give_one_answer(model, tmp_path, caplog):
+    together = model.predict_text(TEXTS)
+    assert "1 of 6 rows were cut" in caplog.text
+    assert together == [pytest.approx(model.predict_text([text])[0], abs=1e-5) for text in TEXTS]
+    assert together[3] == pytest.approx(together[4], abs=1e-5)
+
+    assert [arobert_tf.export(model, out=tmp_path).name for _ in range(2)] == ["1", "2"]
+    command = [sys.executable, "-c", WITHOUT_OUR_PACKAGE, str(tmp_path / "2")]
+    labels, scores = json.loads(subprocess.check_output(command, input=json.dumps(TEXTS), text=True))
+    assert labels == [answer["label"] for answer in together]
+    assert scores == pytest.approx([answer["score"] for answer in together], abs=1e-5)
+    stored = sum(path.stat().st_size for path in (tmp_path / "2/variables").iterdir())
+    assert stored < 1.1 * 4 * model.count_params()
+
+
+def test_invalid_bytes_and_empty_batches_are_served(model):
+    assert model.serve(tf.constant([b"\xff\xfe", TEXTS[0].encode()]))["label"][1] == b"weather"
+    assert model.serve(tf.constant([], tf.string))["label"].shape == [0]
+
+
+def test_the_best_epoch_is_kept(sample, encoder, tmp_path, one_device, monkeypatch):
+    scores, seen = iter([0.5, 0.9, 0.7]), []
+
+    def scripted(self, data, options):
+        seen.append(self.head.kernel.numpy().tolist())
+        return {"accuracy": next(scores)}
+
+    monkeypatch.setattr(Classifier, "score", scripted)
+    data = sample / "valid.jsonl"
+    kept = arobert_tf.train("classify", data, valid=data, encoder=encoder, epochs=3, strategy=one_device, out=tmp_path)
+    assert kept.head.kernel.numpy().tolist() == seen[1] != seen[2]
+
+
+@pytest.mark.parametrize(
+    ("train", "valid", "message"),
+    [
+        ("a,x\nb,y\n", "a,x\nb,z\n", r"valid.csv, line 3: the label 'z' never appears in .*train.csv"),
+        ("a,x\nb,x\n", "a,x\n", "train.csv: has only one label"),
+        ("", "a,x\n", "train.csv: has no rows"),
+        ("a,x\nb,y\n", ",\n", "valid.csv: has no rows"),
+        ("a,x\nb,\n", "a,x\n", "train.csv, line 3: the label is empty"),
+    ],
+)
+def test_bad_data_is_refused_before_training(write, tmp_path, train, valid, message):
+    train, valid = write("train.csv", "text,label\n" + train), write("valid.csv", "text,label\n" + valid)
+    with pytest.raises(InputError, match=message):
+        arobert_tf.train("classify", train, valid=valid, out=tmp_path / "model")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["train.csv", "valid.csv"]
+
+
+def test_what_is_not_a_whole_task_model_is_refused(classifier, encoder, tmp_path):
+    with pytest.raises(InputError, match="no task yet"):
+        arobert_tf.load(encoder)
+    with pytest.raises(InputError, match="not a model folder"):
+        arobert_tf.load(tmp_path)
+    copy = shutil.copytree(classifier, tmp_path / "copy")
+    (copy / "weights.npz").write_bytes((copy / "weights.npz").read_bytes()[:-100])
+    with pytest.raises(InputError, match=r"weights.npz: is cut off"):
+        arobert_tf.load(copy)
