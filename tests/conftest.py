@@ -16,7 +16,12 @@ tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )
 settings.register_profile(
-    "quick", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=[*HealthCheck]
+    "quick",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    database=None,
+    suppress_health_check=[*HealthCheck],
 )
 settings.load_profile("quick")
 
@@ -37,7 +42,9 @@ def sample(tmp_path_factory):
 @pytest.fixture(scope="session")
 def records(sample):
     out = sample / "records"
-    arobert_tf.prepare(sample / "text.txt", language="zh", confusions=sample / "confusions.json", length=32, out=out)
+    arobert_tf.prepare(
+        sample / "text.txt", language="zh", confusions=sample / "confusions.json", length=32, out=out
+    )
     return out
 
 

@@ -72,7 +72,9 @@ def test_the_best_epoch_is_kept(sample, encoder, tmp_path, one_device, monkeypat
 
     monkeypatch.setattr(Classifier, "score", scripted)
     data = sample / "valid.jsonl"
-    kept = arobert_tf.train("classify", data, valid=data, encoder=encoder, epochs=3, strategy=one_device, out=tmp_path)
+    kept = arobert_tf.train(
+        "classify", data, valid=data, encoder=encoder, epochs=3, strategy=one_device, out=tmp_path
+    )
     assert kept.head.kernel.numpy().tolist() == seen[1] != seen[2]
 
 

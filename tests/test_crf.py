@@ -39,14 +39,23 @@ def test_against_every_path(scale):
         paths = list(itertools.product(range(3), repeat=length))
         chosen = np.eye(3)[np.array(paths, int).reshape(len(paths), length)]  # [paths, length, tags]
         steps = np.einsum("pli,plj->pij", chosen[:, :-1], chosen[:, 1:])
-        scores = (chosen * emissions[row, :length]).sum((1, 2)) + (steps * crf.transitions.numpy()).sum((1, 2))
-        log_probabilities, right = scores - np.logaddexp.reduce(scores), paths.index(tuple(gold[row, :length]))
+        scores = (chosen * emissions[row, :length]).sum((1, 2)) + (steps * crf.transitions.numpy()).sum(
+            (1, 2)
+        )
+        log_probabilities, right = (
+            scores - np.logaddexp.reduce(scores),
+            paths.index(tuple(gold[row, :length])),
+        )
         expected = np.tensordot(np.exp(log_probabilities), chosen, 1)
         assert likelihood[row] == pytest.approx(log_probabilities[right], rel=1e-5, abs=1e-4)
         assert tuple(decoded[row, :length]) == paths[scores.argmax()]
         np.testing.assert_allclose(marginals[row, :length], expected, atol=1e-4)
         np.testing.assert_allclose(emission_gradient[row, :length], chosen[right] - expected, atol=1e-4)
-        assert not (decoded[row, length:].any() or marginals[row, length:].any() or emission_gradient[row, length:].any())
+        assert not (
+            decoded[row, length:].any()
+            or marginals[row, length:].any()
+            or emission_gradient[row, length:].any()
+        )
         expected_transition_gradient += steps[right] - np.tensordot(np.exp(log_probabilities), steps, 1)
     np.testing.assert_allclose(transition_gradient, expected_transition_gradient, atol=1e-4)
 
@@ -73,7 +82,9 @@ def test_each_row_is_as_it_is_alone(dtype):
     decoded = crf(emissions, lengths).numpy()
     for row, length in enumerate(lengths):
         alone = emissions[row : row + 1, :length], lengths[row : row + 1]
-        assert crf.log_likelihood(*alone, gold[row : row + 1, :length])[0] == pytest.approx(likelihood[row], rel=1e-5)
+        assert crf.log_likelihood(*alone, gold[row : row + 1, :length])[0] == pytest.approx(
+            likelihood[row], rel=1e-5
+        )
         assert crf(*alone).numpy()[0].tolist() == decoded[row, :length].tolist()
 
 
@@ -81,20 +92,34 @@ def test_in_a_saved_model(tmp_path):
     crf, emissions, lengths, gold = random_case([4, 2])
 
     def everything(emissions, lengths, tags):
-        return crf.decode(emissions, lengths), crf.marginals(emissions, lengths), crf.log_likelihood(emissions, lengths, tags)
+        return (
+            crf.decode(emissions, lengths),
+            crf.marginals(emissions, lengths),
+            crf.log_likelihood(emissions, lengths, tags),
+        )
 
     module = tf.Module()
     module.crf = crf
-    specs = [tf.TensorSpec([None, None, 3]), tf.TensorSpec([None], tf.int64), tf.TensorSpec([None, None], tf.int64)]
+    specs = [
+        tf.TensorSpec([None, None, 3]),
+        tf.TensorSpec([None], tf.int64),
+        tf.TensorSpec([None, None], tf.int64),
+    ]
     module.run = tf.function(everything, input_signature=specs)
     tf.saved_model.save(module, str(tmp_path))
     loaded = tf.saved_model.load(str(tmp_path))
-    for found, expected in zip(loaded.run(emissions, lengths, gold), everything(emissions, lengths, gold), strict=True):
+    for found, expected in zip(
+        loaded.run(emissions, lengths, gold), everything(emissions, lengths, gold), strict=True
+    ):
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 def test_fit_learns_transitions():
-    emissions, lengths, tags = keras.Input((6, 2)), keras.Input((), dtype="int32"), keras.Input((6,), dtype="int32")
+    emissions, lengths, tags = (
+        keras.Input((6, 2)),
+        keras.Input((), dtype="int32"),
+        keras.Input((6,), dtype="int32"),
+    )
     crf = CRF(2)
     model = keras.Model([emissions, lengths, tags], crf(emissions, lengths, tags))
     model.compile(keras.optimizers.Adam(0.1))

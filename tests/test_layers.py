@@ -12,7 +12,8 @@ from arobert_tf.layers.tokenizer import split_words
 from arobert_tf.phonetics import words
 
 CONFIG = EncoderConfig(vocabulary_size=20, layers=2, width=8, heads=2, feed_forward_width=16, positions=16)
-VOCABULARY = Vocabulary("wordpiece", "[PAD] [UNK] [CLS] [SEP] [MASK] 明 天 wi ##fi .".split(), lowercase=True)
+TOKENS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "明", "天", "wi", "##fi", "."]
+VOCABULARY = Vocabulary("wordpiece", TOKENS, lowercase=True)
 INPUTS = {
     "token_ids": np.array([[1, 2, 3, 4], [5, 6, 0, 0], [7, 0, 0, 0]], np.int32),
     "padding_mask": np.array([[1, 1, 1, 1], [1, 1, 0, 0], [1, 0, 0, 0]], bool),
@@ -48,11 +49,13 @@ def test_tokenizer_by_hand():
 
 @given(st.text("ab.é明〇天 \t\n\x0b\x85\xa0\u2028\u3000\u200b😀"))
 def test_the_graph_and_python_agree_on_words(text):
-    assert [word.decode() for word in split_words(tf.constant([text])).values.numpy()] == words.split_words(text)
+    assert [word.decode() for word in split_words(tf.constant([text])).values.numpy()] == words.split_words(
+        text
+    )
 
 
 def test_a_learned_vocabulary_is_repeatable_and_keeps_accents():
-    corpus = "straße strasse tiếng tiến việt viet abab baba".split() * 3
+    corpus = ["straße", "strasse", "tiếng", "tiến", "việt", "viet", "abab", "baba"] * 3
     vocabulary = Vocabulary.learn(corpus, 60)
     assert vocabulary == Vocabulary.learn(corpus, 60)
     ids = Tokenizer(vocabulary)(["Straße vie\u0323\u0302t"])["token_ids"][0, 1:-1]
@@ -71,7 +74,9 @@ def test_wanted_tokens_get_the_same_states_and_dropout():
     encoder, inputs = Encoder(CONFIG), {**INPUTS, "dropout_keys": np.array([7, 8, 9])}
     states, packing = encoder.encode(inputs)
     wanted = tf.constant([[0, 3], [2, 0]], tf.int64)
-    np.testing.assert_allclose(encoder.encode(inputs, wanted)[0], tf.gather_nd(packing.unpack(states), wanted), atol=1e-5)
+    np.testing.assert_allclose(
+        encoder.encode(inputs, wanted)[0], tf.gather_nd(packing.unpack(states), wanted), atol=1e-5
+    )
     assert not np.allclose(states, encoder.encode(INPUTS)[0], atol=1e-3)
 
 
@@ -81,7 +86,9 @@ def test_encoder_gradients_equal_finite_differences():
     probe = generator.normal(size=(3, 4, 8)).astype(np.float32)
     with tf.GradientTape() as tape:
         loss = tf.reduce_sum(encoder(INPUTS) * probe)
-    for variable, gradient in zip(encoder.trainable_weights, tape.gradient(loss, encoder.trainable_weights), strict=True):
+    for variable, gradient in zip(
+        encoder.trainable_weights, tape.gradient(loss, encoder.trainable_weights), strict=True
+    ):
         start, direction = variable.numpy(), generator.normal(size=variable.shape).astype(np.float32)
         losses = []
         for step in (1e-3, -1e-3, 0):

@@ -17,7 +17,11 @@ def neighbors(word, words, frequencies=None, confusions=None, **settings):
     frequencies = np.zeros(len(words)) if frequencies is None else np.array(frequencies)
     table = neighbor_table(words, frequencies, MANDARIN, SoftLabelSettings(**settings), confusions)
     row = words.index(word)
-    return {words[i]: float(weight) for i, weight in zip(table.ids[row], table.weights[row], strict=True) if weight}
+    return {
+        words[i]: float(weight)
+        for i, weight in zip(table.ids[row], table.weights[row], strict=True)
+        if weight
+    }
 
 
 def mined(*pairs):
@@ -105,7 +109,11 @@ def test_mine_counts_and_stores(write, tmp_path):
     pairs = write("pairs.tsv", "hypothesis\treference\n我 四 谁\t(side)我是谁？\nnull\t你好\nOK\tok\n")
     confusions = arobert_tf.mine(pairs, language="zh-CN", out=tmp_path / "c.json")
     assert (confusions.pairs, confusions.errors, confusions.reference_words) == (3, 3, 6)
-    assert confusions.tables == {"word": {("是", "四"): 1}, "initial": {("sh", "s"): 1}, "final": {("i", "i"): 1}}
+    assert confusions.tables == {
+        "word": {("是", "四"): 1},
+        "initial": {("sh", "s"): 1},
+        "final": {("i", "i"): 1},
+    }
     assert Confusions.load(tmp_path / "c.json") == confusions
 
 
@@ -114,7 +122,9 @@ def test_mine_counts_and_stores(write, tmp_path):
 )
 def test_mine_refuses_pairs_that_teach_nothing(write, tmp_path, rows, message):
     with pytest.raises(InputError, match=message):
-        arobert_tf.mine(write("p.tsv", "hypothesis\treference\n" + rows), language="zh", out=tmp_path / "c.json")
+        arobert_tf.mine(
+            write("p.tsv", "hypothesis\treference\n" + rows), language="zh", out=tmp_path / "c.json"
+        )
     assert not (tmp_path / "c.json").exists()
 
 

@@ -25,7 +25,9 @@ def test_hugging_face(kind):
     head = MaskedLMHead(encoder.config)
     set_weights(head, find_encoder(CHECKPOINTS / kind).read_weights(), kind, "masked_lm/")
     inputs = tokenizer([answer["text"] for answer in answers])
-    for answer, ids, mask, states in zip(answers, inputs["token_ids"], inputs["padding_mask"], encoder(inputs), strict=True):
+    for answer, ids, mask, states in zip(
+        answers, inputs["token_ids"], inputs["padding_mask"], encoder(inputs), strict=True
+    ):
         assert ids[mask].numpy().tolist() == answer["ids"]
         np.testing.assert_allclose(states[mask], answer["states"], atol=1e-4)
         logits = head.logits(states[1:2], encoder.token_embeddings, "float32")
@@ -44,7 +46,9 @@ def test_hugging_face(kind):
 def test_keras_hub(tmp_path, kind, folder, files):
     paths = {name: str(CHECKPOINTS / folder / file) for name, file in files.items()}
     theirs = getattr(keras_hub.models, f"{kind}Tokenizer")(**paths)
-    backbone = getattr(keras_hub.models, f"{kind}Backbone")(theirs.vocabulary_size(), 2, 2, 8, 12, max_sequence_length=64)
+    backbone = getattr(keras_hub.models, f"{kind}Backbone")(
+        theirs.vocabulary_size(), 2, 2, 8, 12, max_sequence_length=64
+    )
     generator = np.random.default_rng(0)
     backbone.set_weights([generator.normal(size=weight.shape) / 2 for weight in backbone.weights])
     backbone.save_to_preset(str(tmp_path))
@@ -53,7 +57,10 @@ def test_keras_hub(tmp_path, kind, folder, files):
     tokenizer, encoder = arobert_tf.load_encoder(tmp_path)
     inputs = tokenizer(["take the ferry, won't we?", "a"])
     mask = inputs["padding_mask"].numpy()
-    assert inputs["token_ids"][0, 1:-1].numpy().tolist() == np.array(theirs(" take the ferry, won't we?")).tolist()
+    assert (
+        inputs["token_ids"][0, 1:-1].numpy().tolist()
+        == np.array(theirs(" take the ferry, won't we?")).tolist()
+    )
     inputs["segment_ids"] = inputs["token_ids"] % 2
     expected = backbone({name: inputs[name] for name in backbone.input})
     expected = expected["sequence_output"] if kind == "Bert" else expected

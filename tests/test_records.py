@@ -22,7 +22,9 @@ def examples(folder):
 def test_every_word_is_packed_once_in_order_and_whole(write, tmp_path):
     text = "unhappiest 明天 happy\nsnappiest nap " * 20
     write("text/a.txt.gz", gzip.compress(text.encode()))
-    manifest = arobert_tf.prepare(tmp_path / "text", language="zh", vocabulary_size=30, length=12, out=tmp_path / "r")
+    manifest = arobert_tf.prepare(
+        tmp_path / "text", language="zh", vocabulary_size=30, length=12, out=tmp_path / "r"
+    )
     tokens, rows = Records.open(tmp_path / "r").vocabulary.tokens, list(examples(tmp_path / "r"))
     pieces = [tokens[number] for row in rows for number in row["token_ids"]]
     assert "".join(piece.removeprefix("##") for piece in pieces) == "".join(text.split())
@@ -35,7 +37,7 @@ def test_every_word_is_packed_once_in_order_and_whole(write, tmp_path):
     ("language", "text", "labels"),
     [
         ("en", "Ada Lovelace never saw the USA.", "T$ T$ L$ L$ L$ U."),
-        ("en", '"Wait: NASA\'s iPhone; I do n\'t know?!" (2.5 U.S. miles)', "T, U$ L. T$ L$ L! L$ U$ L$"),
+        ("en", "\"Wait: NASA's iPhone; I do n't know?!\" (2.5 U.S. miles)", "T, U$ L. T$ L$ L! L$ U$ L$"),
         ("de", "„Groß?“, fragte sie … Ja", "T, L$ L. T$"),
         ("vi", "Tôi ở Hà Nội, còn bạn?", "T$ L$ T$ T, L$ L?"),
         ("zh", "开Wifi、灯：好,吗？", "L$ T、 L， L， L？"),
@@ -44,7 +46,9 @@ def test_every_word_is_packed_once_in_order_and_whole(write, tmp_path):
 def test_capu_labels_by_hand(write, tmp_path, language, text, labels):
     arobert_tf.prepare(write("a.txt", text), language=language, spoken=True, out=tmp_path / "r")
     (row,) = examples(tmp_path / "r")
-    assert [Records.open(tmp_path / "r").scheme.labels[label] for label in row["capu_labels"]] == labels.split()
+    assert [
+        Records.open(tmp_path / "r").scheme.labels[label] for label in row["capu_labels"]
+    ] == labels.split()
 
 
 def test_habitual_spellings_are_learned(write, tmp_path):
@@ -65,7 +69,9 @@ def test_neighbors_start_with_the_token_and_sum_to_one(records):
 
 
 def test_masking_takes_15_percent_of_whole_words_80_10_10(write, tmp_path):
-    arobert_tf.prepare(write("a.txt", "abc de f " * 8000), language="en", vocabulary_size=1, out=tmp_path / "r")
+    arobert_tf.prepare(
+        write("a.txt", "abc de f " * 8000), language="en", vocabulary_size=1, out=tmp_path / "r"
+    )
     records = Records.open(tmp_path / "r")
     first, second = islice(masked_batches(records, 512, 0, 0, mask=True), 2)
     batch = {name: tensor.numpy() for name, tensor in first.items()}
@@ -77,7 +83,9 @@ def test_masking_takes_15_percent_of_whole_words_80_10_10(write, tmp_path):
     assert (batch["token_ids"] == batch["target_ids"])[~is_target].all()
     swap_hits = 0.1 / len(records.vocabulary)
     assert (batch["token_ids"][is_target] == 4).mean() == pytest.approx(0.8 + swap_hits, abs=0.02)
-    assert (batch["token_ids"] == batch["target_ids"])[is_target].mean() == pytest.approx(0.1 + swap_hits, abs=0.02)
+    assert (batch["token_ids"] == batch["target_ids"])[is_target].mean() == pytest.approx(
+        0.1 + swap_hits, abs=0.02
+    )
     assert not np.array_equal(is_target, second["target_weights"] > 0)
 
 
@@ -85,9 +93,17 @@ def test_masking_takes_15_percent_of_whole_words_80_10_10(write, tmp_path):
     ("file", "damage", "message"),
     [
         ("tokens-00000.tfrecord", lambda content: content[:-5], "tokens-00000.tfrecord: is cut off"),
-        ("tokens-00000.tfrecord", lambda content: content[:50] + b"xx" + content[52:], "00000.tfrecord: is damaged"),
+        (
+            "tokens-00000.tfrecord",
+            lambda content: content[:50] + b"xx" + content[52:],
+            "00000.tfrecord: is damaged",
+        ),
         ("neighbors.tfrecord", lambda content: content[:-5], "neighbors.tfrecord: is missing, cut off"),
-        ("vocabulary.json", lambda content: content.replace("天".encode(), b"x"), "vocabulary.json: is not the"),
+        (
+            "vocabulary.json",
+            lambda content: content.replace("天".encode(), b"x"),
+            "vocabulary.json: is not the",
+        ),
         ("records.json", lambda content: content.replace(b'version": 1', b'version": 9'), "later release"),
         ("records.json", lambda content: content.replace(b'"length"', b'"size"'), "records.json: is damaged"),
     ],
@@ -106,4 +122,6 @@ def test_a_bad_file_midway_leaves_the_old_records(records, encoder, write, tmp_p
     with pytest.raises(InputError, match=r"bad.txt, line 2"):
         arobert_tf.prepare(files, language="zh", encoder=encoder, out=out, overwrite=True)
     assert list(out.parent.iterdir()) == [out]
-    assert json.loads((out / "records.json").read_text()) == json.loads((records / "records.json").read_text())
+    assert json.loads((out / "records.json").read_text()) == json.loads(
+        (records / "records.json").read_text()
+    )

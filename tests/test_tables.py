@@ -111,6 +111,9 @@ def test_a_failed_write_leaves_what_was_there(write, tmp_path):
 
 def test_overwrite_never_replaces_a_folder_that_is_not_ours(write):
     thesis = write("documents/thesis.txt", "mine")
-    with pytest.raises(InputError, match="not what this command writes"), atomic_output(thesis.parent, True, "m"):
+    with (
+        pytest.raises(InputError, match="not what this command writes"),
+        atomic_output(thesis.parent, True, "m"),
+    ):
         pass
     assert thesis.exists()

@@ -32,13 +32,18 @@ def test_the_three_losses_and_their_gradients_equal_dense_ones(records):
     is_target, tokens = batch["target_weights"] > 0, opened.vocabulary.tokens
     dense_labels = {name: np.zeros((np.sum(is_target), len(tokens)), np.float32) for name in objectives}
     for row, target in enumerate(batch["target_ids"][is_target].numpy()):
-        for name, label in {"mlm": [(tokens[target], 1)], **arobert_tf.neighbors(records, tokens[target])}.items():
+        for name, label in {
+            "mlm": [(tokens[target], 1)],
+            **arobert_tf.neighbors(records, tokens[target]),
+        }.items():
             for token, weight in label:
                 dense_labels[name][row, tokens.index(token)] = weight
 
     with tf.GradientTape(persistent=True) as tape:
         ours = model.loss_terms(batch)
-        logits = model.masked_lm.logits(model.encoder(batch)[is_target], model.encoder.token_embeddings, "float32")
+        logits = model.masked_lm.logits(
+            model.encoder(batch)[is_target], model.encoder.token_embeddings, "float32"
+        )
         dense = {
             name: weight * tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(dense_labels[name], logits))
             for name, weight in objectives.items()
@@ -56,9 +61,16 @@ def test_adam_by_hand(sparse):
     adam, expected, first, second = Adam({"w": variable}, 0.1), 1.0, 0.0, 0.0
     for step, (raw, clipped) in enumerate([(0.5, 0.5), (-4.0, -1.0)]):
         halves = tf.IndexedSlices(tf.constant([[raw / 2]] * 2), tf.constant([0, 0]))
-        adam.apply({"w": halves if sparse else tf.constant([[raw], [0.0]])}, tf.constant(step), tf.constant(0.1))
+        adam.apply(
+            {"w": halves if sparse else tf.constant([[raw], [0.0]])}, tf.constant(step), tf.constant(0.1)
+        )
         first, second = BETA_1 * first + (1 - BETA_1) * clipped, BETA_2 * second + (1 - BETA_2) * clipped**2
-        expected -= 0.1 * first / (1 - BETA_1 ** (step + 1)) / ((second / (1 - BETA_2 ** (step + 1))) ** 0.5 + EPSILON)
+        expected -= (
+            0.1
+            * first
+            / (1 - BETA_1 ** (step + 1))
+            / ((second / (1 - BETA_2 ** (step + 1))) ** 0.5 + EPSILON)
+        )
     np.testing.assert_allclose(variable, [[expected], [2.0]], atol=1e-5)
 
 
@@ -78,7 +90,9 @@ def test_two_devices_and_accumulation_give_the_weights_of_one_device(write, tmp_
     assert_same_weights(tmp_path / "one", tmp_path / "two", 2e-5)
     assert_same_weights(tmp_path / "one", tmp_path / "parts", 2e-5)
     moved = read_weights(tmp_path / "two/weights.npz")["encoder/blocks/0/expand/kernel"]
-    assert np.abs(moved - read_weights(encoder / "weights.npz")["encoder/blocks/0/expand/kernel"]).max() > 1e-3
+    assert (
+        np.abs(moved - read_weights(encoder / "weights.npz")["encoder/blocks/0/expand/kernel"]).max() > 1e-3
+    )
 
 
 def test_all_four_objectives_on_two_devices(sample, tmp_path, one_device):
@@ -86,16 +100,22 @@ def test_all_four_objectives_on_two_devices(sample, tmp_path, one_device):
     arobert_tf.prepare(text, language="zh", confusions=confusions, spoken=True, length=16, out=tmp_path / "r")
     for name, strategy in (("one", one_device), ("two", default_strategy())):
         settings = TrainingSettings(batch_size=3)
-        arobert_tf.pretrain(tmp_path / "r", steps=3, settings=settings, strategy=strategy, out=tmp_path / name)
+        arobert_tf.pretrain(
+            tmp_path / "r", steps=3, settings=settings, strategy=strategy, out=tmp_path / name
+        )
     assert_same_weights(tmp_path / "one", tmp_path / "two", 1e-4)
     logged = EventAccumulator(str(tmp_path / "two/logs")).Reload().Tags()["tensors"]
     assert set(logged) == {"loss", "learning_rate", "loss/mlm", "loss/pmlm", "loss/ammlm", "loss/capu"}
 
 
 @pytest.mark.parametrize("command", ["pretrain", "train"])
-def test_a_broken_run_resumes_to_the_same_weights(command, records, encoder, write, tmp_path, one_device, monkeypatch):
+def test_a_broken_run_resumes_to_the_same_weights(
+    command, records, encoder, write, tmp_path, one_device, monkeypatch
+):
     def run(out, seed=0):
-        settings = TrainingSettings(batch_size=4 if command == "train" else 128, checkpoint_seconds=0, seed=seed)
+        settings = TrainingSettings(
+            batch_size=4 if command == "train" else 128, checkpoint_seconds=0, seed=seed
+        )
         options = {"settings": settings, "strategy": one_device, "out": tmp_path / out}
         if command == "pretrain":
             return arobert_tf.pretrain(records, steps=9, **options)
@@ -126,7 +146,9 @@ def test_a_broken_run_resumes_to_the_same_weights(command, records, encoder, wri
 def test_continuing_keeps_the_encoder_and_its_head(records, encoder, tmp_path, one_device):
     settings = TrainingSettings(learning_rate=1e-9)
     options = {"objectives": "mlm", "steps": 1, "settings": settings, "strategy": one_device}
-    assert_same_weights(encoder, arobert_tf.pretrain(records, encoder=encoder, out=tmp_path / "m", **options), 1e-6)
+    assert_same_weights(
+        encoder, arobert_tf.pretrain(records, encoder=encoder, out=tmp_path / "m", **options), 1e-6
+    )
 
 
 def test_pretrain_refuses_what_the_records_cannot_give(write, records, encoder, tmp_path):

@@ -10,13 +10,17 @@ from arobert_tf.formats.transcripts import rewrite_file
 
 
 def one_sentence_each(texts):
-    capitalised = (re.sub(r"(?<![<\w])[a-z]", lambda letter: letter[0].upper(), text, count=1) for text in texts)
+    capitalised = (
+        re.sub(r"(?<![<\w])[a-z]", lambda letter: letter[0].upper(), text, count=1) for text in texts
+    )
     return [re.sub(r"(\w)((?:</\w>|\s)*)$", r"\1.\2", text) for text in capitalised]
 
 
 def cues(*texts, separator=","):
     timing = "00:00:0{0}{2}000 --> 00:00:0{1}{2}000"
-    return "\n".join(f"{n}\n{timing.format(n, n + 1, separator)}\n{text}\n" for n, text in enumerate(texts, 1))
+    return "\n".join(
+        f"{n}\n{timing.format(n, n + 1, separator)}\n{text}\n" for n, text in enumerate(texts, 1)
+    )
 
 
 def youtube(first, second):
@@ -35,7 +39,10 @@ CASES = {
         ";; note\nf A 0.1 0.2 Go 0.9\nf A 0.3 0.2 on. 1.00\nf B 0.5 0.2 Yes.\n",
     ),
     "a.tsv": ("start\tend\ttext\n0\t5\tgo\n5\t9\ton\n", "start\tend\ttext\n0\t5\tGo\n5\t9\ton.\n"),
-    "a.srt": (cues("the ferry", "leaves\nat", "<i>noon</i>"), cues("The ferry", "leaves\nat", "<i>noon.</i>")),
+    "a.srt": (
+        cues("the ferry", "leaves\nat", "<i>noon</i>"),
+        cues("The ferry", "leaves\nat", "<i>noon.</i>"),
+    ),
     "crlf.srt": (cues("no", "no").replace("\n", "\r\n"), cues("No", "no.").replace("\n", "\r\n")),
     "dashes.srt": (cues("- ready\n- not", "yet"), cues("- Ready.\n- Not", "yet.")),
     "voices.vtt": (
@@ -49,14 +56,26 @@ CASES = {
 def whisper(one, two, three):
     words = [{"word": f" {one}", "start": 0.1}, {"word": " well"}, {"word": f"-{two}", "probability": 0.5}]
     segments = [
-        {"id": 0, "start": 0.0, "text": f" {one} well-{two}", "tokens": [1, 2], "words": words, "speaker": "a"},
+        {
+            "id": 0,
+            "start": 0.0,
+            "text": f" {one} well-{two}",
+            "tokens": [1, 2],
+            "words": words,
+            "speaker": "a",
+        },
         {"id": 1, "start": 2.0, "text": f" {three}", "speaker": "b"},
     ]
-    return json.dumps({"text": f" {one} well-{two} {three}", "segments": segments, "language": "en"}, indent=2)
+    return json.dumps(
+        {"text": f" {one} well-{two} {three}", "segments": segments, "language": "en"}, indent=2
+    )
 
 
 def vosk(*utterances):
-    results = ({"result": [{"conf": 1.0, "word": word} for word in text.split()], "text": text} for text in utterances)
+    results = (
+        {"result": [{"conf": 1.0, "word": word} for word in text.split()], "text": text}
+        for text in utterances
+    )
     return "".join(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
 
 

@@ -31,7 +31,7 @@ def demo(out: Annotated[str | None, Option(help="Keep the files in this folder."
     print("The exported model, on misheard sentences that it has never seen:")
     for row in answers:
         verdict = "right" if row["label"] == row["expected"] else f"wrong, it is {row['expected']}"
-        print(f"  {row['heard']} (said {row['said']}, \"{row['english']}\")")
+        print(f'  {row["heard"]} (said {row["said"]}, "{row["english"]}")')
         print(f"      {row['label']} {row['score']:.2f}: {verdict}")
 
 
@@ -48,7 +48,9 @@ def mine(
     """Count a recogniser's errors, and save its confusions."""
     columns = Columns(hypothesis=hypothesis_column, reference=reference_column)
     print_confusions(
-        arobert_tf.mine(pairs or STANDARD_INPUT, language=language, out=out, columns=columns, overwrite=overwrite)
+        arobert_tf.mine(
+            pairs or STANDARD_INPUT, language=language, out=out, columns=columns, overwrite=overwrite
+        )
     )
 
 
@@ -59,14 +61,18 @@ def prepare(
     language: o.Language,
     out: o.Out,
     encoder: o.Encoder = None,
-    vocabulary_size: Annotated[int, Option(min=1, help="Of the vocabulary learned without --encoder.")] = 8000,
+    vocabulary_size: Annotated[
+        int, Option(min=1, help="Of the vocabulary learned without --encoder.")
+    ] = 8000,
     confusions: o.Confusions = None,
     spoken: Annotated[bool, Option("--spoken", help="Turn case and marks into capu labels.")] = False,
     marks: o.Marks = None,
     length: Annotated[int, Option(min=8, max=512, help="Tokens in an example.")] = 128,
     neighbors: Annotated[int, Option(help="The paper's k.")] = SoftLabelSettings.neighbors,
     own_weight: Annotated[float, Option(help="The paper's M.")] = SoftLabelSettings.own_weight,
-    syllable_cap: Annotated[int, Option(help="AMMLM neighbours a syllable.")] = SoftLabelSettings.syllable_cap,
+    syllable_cap: Annotated[
+        int, Option(help="AMMLM neighbours a syllable.")
+    ] = SoftLabelSettings.syllable_cap,
     as_printed: Annotated[bool, Option("--as-printed", help="AMMLM exactly as the paper prints it.")] = False,
     overwrite: o.Overwrite = False,
 ) -> None:
@@ -100,10 +106,13 @@ def pretrain(
     records: o.Records,
     *,
     out: o.Out,
-    size: Annotated[Literal["tiny", "base"] | None, Option(help="Of a new encoder.", show_default="tiny")] = None,
+    size: Annotated[
+        Literal["tiny", "base"] | None, Option(help="Of a new encoder.", show_default="tiny")
+    ] = None,
     encoder: o.Encoder = None,
     objectives: Annotated[
-        str | None, Option(help="Of mlm,pmlm,ammlm,capu; weigh one as in capu=2.", show_default="all possible")
+        str | None,
+        Option(help="Of mlm,pmlm,ammlm,capu; weigh one as in capu=2.", show_default="all possible"),
     ] = None,
     steps: Annotated[int, Option(min=1)] = 2000,
     batch_size: o.BatchSize = None,
@@ -116,7 +125,9 @@ def pretrain(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Pre-train a new encoder, or continue one."""
-    settings = TrainingSettings(batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds)
+    settings = TrainingSettings(
+        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds
+    )
     start = {"size": size, "encoder": encoder, "objectives": objectives}
     print(arobert_tf.pretrain(records, out=out, steps=steps, settings=settings, overwrite=overwrite, **start))
 
@@ -148,7 +159,9 @@ def train(
 ) -> None:
     """Train a model for a task."""
     require_choice("task", task, TASKS)
-    settings = TrainingSettings(batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds)
+    settings = TrainingSettings(
+        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds
+    )
     files, valid_files = find_files(data or STANDARD_INPUT), None if valid is None else find_files(valid)
     arobert_tf.train(
         task,
@@ -198,10 +211,16 @@ def predict(
 
 @app.command()
 def punctuate(
-    file: Annotated[str, Argument(help="Plain text, Kaldi text, SRT, WebVTT, CTM, TSV or JSON.")] = STANDARD_INPUT,
-    model: Annotated[str | None, Option(help="A model folder.", show_default="the bundled English one")] = None,
+    file: Annotated[
+        str, Argument(help="Plain text, Kaldi text, SRT, WebVTT, CTM, TSV or JSON.")
+    ] = STANDARD_INPUT,
+    model: Annotated[
+        str | None, Option(help="A model folder.", show_default="the bundled English one")
+    ] = None,
     names: o.Names = None,
-    format: Annotated[str | None, Option(help="text, kaldi, srt, vtt, ctm, tsv or json.", show_default="detected")] = None,
+    format: Annotated[
+        str | None, Option(help="text, kaldi, srt, vtt, ctm, tsv or json.", show_default="detected")
+    ] = None,
     stream: Annotated[bool, Option("--stream", help="Print plain text while it is still arriving.")] = False,
     lookahead: Annotated[int, Option(min=1, max=1000, help="Words that --stream holds back.")] = LOOKAHEAD,
 ) -> None:

@@ -13,10 +13,13 @@ def print_json(value: Any) -> None:
 
 def print_confusions(confusions: Confusions) -> None:
     """The error rate and the commonest confusions of each table."""
-    print(f"{confusions.pairs:,} pairs, {confusions.reference_words:,} words, error rate {confusions.error_rate:.2%}")
+    size = f"{confusions.pairs:,} pairs, {confusions.reference_words:,} words"
+    print(f"{size}, error rate {confusions.error_rate:.2%}")
     print("Commonest confusions (said→heard, count):")
     for table in list(confusions.tables):
-        pairs = (f"{said or '∅'}→{heard or '∅'} {times}" for said, heard, times in confusions.commonest(table))
+        pairs = (
+            f"{said or '∅'}→{heard or '∅'} {times}" for said, heard, times in confusions.commonest(table)
+        )
         print(f"  {table:8}{', '.join(pairs)}")
 
 

@@ -53,5 +53,7 @@ def _run(folder: Path) -> list[dict[str, Any]]:
     answers = served.signatures["serving_default"](text=tf.constant([row["heard"] for row in misheard]))
     return [
         {**row, "label": label.decode(), "score": float(score)}
-        for row, label, score in zip(misheard, answers["label"].numpy(), answers["score"].numpy(), strict=True)
+        for row, label, score in zip(
+            misheard, answers["label"].numpy(), answers["score"].numpy(), strict=True
+        )
     ]

@@ -56,12 +56,15 @@ def read_live(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str]:
     """Stream a file's text as it arrives. `.gz` and `.xz` are unpacked; `-` is standard input."""
     opener, source = _DECOMPRESSORS.get(Path(path).suffix.lower(), open), display_name(path)
     line = 1
+    stream: Any
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb") as stream:
             for text in codecs.iterdecode(iter(partial(stream.read1, _CHUNK_BYTES), b""), encoding):
                 if "\0" in text:
                     line += text.count("\n", 0, text.index("\0"))
-                    raise InputError("holds a NUL byte, so it is not UTF-8 text; save it as UTF-8", source, line)
+                    raise InputError(
+                        "holds a NUL byte, so it is not UTF-8 text; save it as UTF-8", source, line
+                    )
                 line += text.count("\n")
                 yield text
     except UnicodeDecodeError as error:

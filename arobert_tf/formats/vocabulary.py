@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+import regex
+
 from arobert_tf.errors import require
 from arobert_tf.formats.stored import StoredFormat
 
@@ -46,10 +48,16 @@ class Vocabulary:
         return self.tokens.index(self.specials[role])
 
     def spellings(self) -> list[str]:
-        """Each token as the word that it stands for when it is alone."""
-        if self.kind == "unigram":
-            return [token.removeprefix("▁") for token in self.tokens]
-        return self.tokens
+        """Each token as the word that it stands for when it is alone; a fragment starts with `##`."""
+        if self.kind == "wordpiece":
+            return self.tokens
+        pieces = [token.replace("▁", " ") for token in self.tokens]
+        if self.kind == "bpe":
+            from tokenizers.decoders import ByteLevel
+
+            pieces = [ByteLevel().decode([token]) for token in self.tokens]
+        # A Han character is a word, though its leading space may be a token of its own.
+        return [piece.strip() if regex.match(r" |\p{Han}", piece) else f"##{piece}" for piece in pieces]
 
     def digest(self) -> str:
         """A hash that is equal only for vocabularies whose ids mean the same tokens."""

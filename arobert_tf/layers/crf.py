@@ -53,8 +53,9 @@ class CRF(keras.layers.Layer):
 
         @tf.custom_gradient
         def partition(emissions: tf.Tensor, transitions: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
-            padded = tf.pad(emissions, [*padding, [0, 0]]), tf.pad(mask, padding)
-            log_sum, marginals, steps = _compiled_forward_backward(*padded, transitions)
+            inputs = tf.pad(emissions, [*padding, [0, 0]]), tf.pad(mask, padding), transitions
+            # An eager tape would otherwise try to differentiate the compiled loops too.
+            log_sum, marginals, steps = _compiled_forward_backward(*map(tf.stop_gradient, inputs))
 
             def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
                 upstream = upstream[:, None, None]
@@ -92,7 +93,9 @@ class CRF(keras.layers.Layer):
         path = tf.scan(retreat, (best, tf.transpose(mask)), past_end, reverse=True)
         return tf.where(mask, tf.transpose(path), 0)[:, :-2]
 
-    def _masked(self, emissions: tf.Tensor, lengths: tf.Tensor, spare: int = 0) -> tuple[tf.Tensor, tf.Tensor]:
+    def _masked(
+        self, emissions: tf.Tensor, lengths: tf.Tensor, spare: int = 0
+    ) -> tuple[tf.Tensor, tf.Tensor]:
         """Float32 emissions with zeros for padding, and the mask; `spare` columns of padding are added."""
         emissions = tf.cast(emissions, tf.float32)
         if not emissions.shape.is_compatible_with([None, None, self.tags]):
@@ -140,7 +143,11 @@ def _forward_backward(
     marginals = tf.where(real, _normalized(alpha * beta), 0)
     arriving = tf.where(real[1:], marginals[1:] / tf.einsum("lbi,ij->lbj", alpha[:-1], moves), 0)
     steps = tf.einsum("lbi,lbj->bij", alpha[:-1], arriving) * moves
-    return tf.cast(log_sum, tf.float32), tf.cast(tf.transpose(marginals, [1, 0, 2]), tf.float32), tf.cast(steps, tf.float32)
+    return (
+        tf.cast(log_sum, tf.float32),
+        tf.cast(tf.transpose(marginals, [1, 0, 2]), tf.float32),
+        tf.cast(steps, tf.float32),
+    )
 
 
 def _shortfall(size: tf.Tensor, multiple: int) -> tf.Tensor:

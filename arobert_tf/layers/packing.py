@@ -38,7 +38,9 @@ class Packing:
         """
         heads, head_width = self._heads, fused.shape[-1] // (3 * self._heads)
         part = tf.range(3)
-        forward = (self.token_at[:, None, :] * 3 + part[:, None, None, None]) * heads + tf.range(heads)[:, None]
+        forward = (self.token_at[:, None, :] * 3 + part[:, None, None, None]) * heads + tf.range(heads)[
+            :, None
+        ]
         backward = self._grid_of_head[:, None, :] + part[:, None] * tf.size(self._head_of_grid)
 
         @tf.custom_gradient

@@ -1,6 +1,7 @@
 """Cut words into pieces in the graph, with the same ids as Hugging Face gives."""
 
 import base64
+from typing import Any
 
 import tensorflow as tf
 import tensorflow_text as tf_text
@@ -84,4 +85,4 @@ def _sentencepiece_model(vocabulary: Vocabulary, pieces: list[str]) -> sentencep
     return model
 
 
-SPLITTERS = {"wordpiece": WordPieces, "unigram": UnigramPieces, "bpe": BytePairs}
+SPLITTERS: dict[str, Any] = {"wordpiece": WordPieces, "unigram": UnigramPieces, "bpe": BytePairs}

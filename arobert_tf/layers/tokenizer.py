@@ -24,7 +24,9 @@ def split_words(text: tf.Tensor) -> tf.RaggedTensor:
     return tf_text.regex_split(valid_utf8(text), rf"\p{{Han}}|[{SPACE}]+", r"\p{Han}")
 
 
-def frame(vocabulary: Vocabulary, ids: tf.Tensor, starts: tf.Tensor, lengths: tf.Tensor) -> dict[str, tf.Tensor]:
+def frame(
+    vocabulary: Vocabulary, ids: tf.Tensor, starts: tf.Tensor, lengths: tf.Tensor
+) -> dict[str, tf.Tensor]:
     """Encoder inputs whose rows are the slices `ids[start : start + length]`, between special tokens."""
     pad, start, end = map(vocabulary.special_id, ("pad", "start", "end"))
     starts, lengths = tf.cast(starts, tf.int32)[:, None], tf.cast(lengths, tf.int32)[:, None]
@@ -86,4 +88,8 @@ class Tokenizer(keras.layers.Layer):
         }
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "vocabulary": self.vocabulary.to_dict(), "max_length": self.max_length}
+        return {
+            **super().get_config(),
+            "vocabulary": self.vocabulary.to_dict(),
+            "max_length": self.max_length,
+        }

@@ -25,11 +25,12 @@ def substituted_pairs(
         rows, columns = range(said_from, said_at), range(heard_from, heard_at)
         if rows and columns and max(len(rows), len(columns)) <= MAX_GAP_WORDS:
             costs = [[0 if said[i] == heard[j] else 1.5 - similarity(i, j) for j in columns] for i in rows]
-            yield from ((rows[i], columns[j]) for i, j in _cheapest_pairs(costs) if costs[i][j])
+            yield from ((rows[i], columns[j]) for i, j in cheapest_pairs(costs) if costs[i][j])
         said_from, heard_from = said_at + size, heard_at + size
 
 
-def _cheapest_pairs(costs: list[list[float]]) -> list[tuple[int, int]]:
+def cheapest_pairs(costs: list[list[float]]) -> list[tuple[int, int]]:
+    """The (row, column) pairs of the cheapest alignment, where leaving one out costs 1."""
     totals: list[list[float]] = [list(range(len(costs[0]) + 1))]
     for row_costs in costs:
         above = totals[-1]

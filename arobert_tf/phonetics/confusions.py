@@ -65,7 +65,8 @@ class Confusions:
     def save(self, path: Path) -> None:
         """Write the counts as JSON."""
         tables = {
-            name: [[*pair, times] for pair, times in table.most_common()] for name, table in self.tables.items()
+            name: [[*pair, times] for pair, times in table.most_common()]
+            for name, table in self.tables.items()
         }
         FORMAT.write(path, {**vars(self), "tables": tables}, indent=None)
 

@@ -8,7 +8,12 @@ from arobert_tf.errors import require
 from arobert_tf.phonetics.sounds import Phonetics
 
 # Named, not imported, because each loads a dictionary.
-PHONETICS = {"zh": "arobert_tf.phonetics.mandarin:Mandarin"}
+PHONETICS = {
+    "de": "arobert_tf.phonetics.german:German",
+    "en": "arobert_tf.phonetics.english:English",
+    "vi": "arobert_tf.phonetics.vietnamese:Vietnamese",
+    "zh": "arobert_tf.phonetics.mandarin:Mandarin",
+}
 
 
 def language_code(language: str) -> str:

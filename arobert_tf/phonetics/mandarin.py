@@ -1,15 +1,14 @@
 """Mandarin sounds: an initial, a final and a tone for each Han character."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
-import numpy as np
 from pypinyin import Style, lazy_pinyin
 from pypinyin.constants import PINYIN_DICT
 from pypinyin.contrib.tone_convert import to_tone3
 
-from arobert_tf.phonetics.sounds import PartCounts, Phonetics, Sound
+from arobert_tf.phonetics.sounds import Sound
+from arobert_tf.phonetics.syllables import SyllablePhonetics
 
 # As pinyin spells them, so that y, w and no initial are three things.
 INITIALS = ("zh", "ch", "sh", *"bpmfdtnlgkhjqxrzcsyw", "")
@@ -18,7 +17,6 @@ FINALS = (
     *("i", "ia", "ian", "iang", "iao", "ie", "in", "ing", "iong", "iu"),
     *("u", "ua", "uai", "uan", "uang", "ui", "un", "uo", "v", "van", "ve", "vn"),
 )
-SMOOTHING = 0.001
 # Hums have no vowel. Recognisers confuse them with these syllables.
 _HUMS = {"n": "en", "ng": "en", "m": "mu", "hm": "hen", "hng": "heng", "ê": "ei"}
 
@@ -34,17 +32,10 @@ def _parse(reading: str) -> Sound | None:
     return (initial, final, tone) if final in FINALS else None
 
 
-def _probabilities(
-    symbols: Sequence[str], counts: Counter[tuple[str, str]], as_printed: bool, of_sounds: list[str]
-) -> np.ndarray:
-    table = np.array([[counts[said, heard] + SMOOTHING for heard in symbols] for said in symbols])
-    table /= table.sum(axis=0 if as_printed else 1, keepdims=True)
-    rows = [symbols.index(symbol) for symbol in of_sounds]
-    return table[np.ix_(rows, rows)]
-
-
-class Mandarin(Phonetics):
+class Mandarin(SyllablePhonetics):
     """A sound is (initial, final, tone), with ü written `v` and the neutral tone `5`."""
+
+    initials, finals = INITIALS, FINALS
 
     def sound(self, word: str) -> Sound | None:
         readings = PINYIN_DICT.get(ord(word)) if len(word) == 1 else None
@@ -52,23 +43,5 @@ class Mandarin(Phonetics):
 
     def sounds_in_context(self, words: Sequence[str]) -> list[Sound | None]:
         characters = "".join(word if self.sound(word) else " " for word in words)
-        readings = lazy_pinyin(characters, Style.TONE, errors=list)
+        readings = lazy_pinyin(characters, Style.TONE, errors=list)  # type: ignore[arg-type]
         return [None if reading == " " else _parse(reading) for reading in readings]
-
-    def similarity(self, said: Sound, heard: Sound) -> float:
-        return 0.4 * (said[0] == heard[0]) + 0.4 * (said[1] == heard[1]) + 0.2 * (said[2] == heard[2])
-
-    def substitutions(self, said: Sound, heard: Sound) -> Iterator[tuple[str, str, str]]:
-        yield "initial", said[0], heard[0]
-        yield "final", said[1], heard[1]
-
-    def confusability(self, sounds: Sequence[Sound], counts: PartCounts, as_printed: bool) -> np.ndarray:
-        initials, finals = [sound[0] for sound in sounds], [sound[1] for sound in sounds]
-        by_initial = _probabilities(INITIALS, counts.get("initial", Counter()), as_printed, initials)
-        by_final = _probabilities(FINALS, counts.get("final", Counter()), as_printed, finals)
-        same_initial = np.array(initials)[:, None] == np.array(initials)
-        same_final = np.array(finals)[:, None] == np.array(finals)
-        return np.maximum(by_final * same_initial, by_initial * same_final)
-
-    def homophone_key(self, sound: Sound) -> Sound:
-        return sound[:2]

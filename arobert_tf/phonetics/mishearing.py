@@ -30,7 +30,7 @@ class Mishearing:
         require(language, "--noise needs --language, --confusions or an encoder that was pre-trained here")
         self._texts, self._rate = texts, rate
         self._words = [split_words(text) for text in texts]
-        frequencies = Counter(word for words in self._words for word in words)
+        frequencies = Counter(word.lower() for words in self._words for word in words)
         odds: defaultdict[str, dict[str, float]] = defaultdict(dict)
         for (said, heard), times in confusions.tables["word"].items() if confusions else ():
             odds[said][heard] = times
@@ -51,7 +51,7 @@ class Mishearing:
         ]
 
     def _hear(self, word: str, generator: np.random.Generator) -> str:
-        if word not in self._choices or generator.random() >= self._rate:
+        if word.lower() not in self._choices or generator.random() >= self._rate:
             return word
-        heard, cumulative_odds = self._choices[word]
+        heard, cumulative_odds = self._choices[word.lower()]
         return heard[np.searchsorted(cumulative_odds, generator.random() * cumulative_odds[-1])]

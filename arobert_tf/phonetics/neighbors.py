@@ -56,16 +56,17 @@ def neighbor_table(
     sounds = {sound: number for number, sound in enumerate(dict.fromkeys(spoken.values()))}
     word_ids, sound_of = np.array(list(spoken)), np.array([sounds[sound] for sound in spoken.values()])
     if confusions is None:
-        scores = np.array([[phonetics.similarity(said, heard) for heard in sounds] for said in sounds])
+        scores = phonetics.pmlm_scores(list(sounds))
     else:
-        scores = phonetics.confusability(list(sounds), confusions, settings.as_printed)
+        scores = phonetics.ammlm_scores(list(sounds), confusions, settings.as_printed)
     syllables = [phonetics.homophone_key(sound) for sound in spoken.values()]
     cap = k if confusions is None or settings.as_printed else settings.syllable_cap
 
-    for number in range(len(sounds)):
+    for number, row in enumerate(scores):
         # Words that sound the same share one ranking; each then takes itself out of it.
-        score = scores[number, sound_of].round(12)
-        ranked = np.argsort(-score, kind="stable")[: np.count_nonzero(score)]
+        score = row.astype(np.float32)[sound_of]  # Rounded, so that equal sums tie.
+        candidates = np.flatnonzero(score > 0)
+        ranked = candidates[np.argsort(-score[candidates], kind="stable")]
         shortlist = _take(ranked.tolist(), syllables, cap + 1, 2 * k + 2)
         for own in np.flatnonzero(sound_of == number):
             chosen = _take([other for other in shortlist if other != own], syllables, cap, k)

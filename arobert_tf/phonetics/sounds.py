@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 Sound = tuple[str, ...]
 # For each part of a sound, such as "initial": how often the symbol said was heard as another.
 PartCounts = Mapping[str, Counter[tuple[str, str]]]
+SMOOTHING = 0.001
 
 
 class Phonetics(ABC):
@@ -24,16 +25,31 @@ class Phonetics(ABC):
 
     @abstractmethod
     def similarity(self, said: Sound, heard: Sound) -> float:
-        """The PMLM score, from 0 to 1."""
+        """How alike two sounds are, from 0 to 1, for aligning a hypothesis with its reference."""
 
     @abstractmethod
     def substitutions(self, said: Sound, heard: Sound) -> Iterator[tuple[str, str, str]]:
         """What one misheard word adds to the confusions: (part, symbol said, symbol heard)."""
 
     @abstractmethod
-    def confusability(self, sounds: Sequence[Sound], counts: PartCounts, as_printed: bool) -> np.ndarray:
-        """The AMMLM scores, [said, heard]. `as_printed` normalises as the paper's equations do."""
+    def pmlm_scores(self, sounds: Sequence[Sound]) -> Iterable[np.ndarray]:
+        """For each sound as said, a score for each sound as heard."""
+
+    @abstractmethod
+    def ammlm_scores(
+        self, sounds: Sequence[Sound], counts: PartCounts, as_printed: bool
+    ) -> Iterable[np.ndarray]:
+        """The same, from a recogniser's confusions."""
 
     def homophone_key(self, sound: Sound) -> Sound:
-        """Equal for the sounds that `confusability` cannot tell apart."""
+        """Equal for the sounds that `ammlm_scores` cannot tell apart."""
         return sound
+
+
+def confusion_probabilities(
+    symbols: Sequence[str], counts: PartCounts, part: str, as_printed: bool
+) -> np.ndarray:
+    """Smoothed P(heard | said), [said, heard]. The paper prints it normalised over what was said."""
+    mined = counts.get(part, Counter())
+    table = np.array([[mined[said, heard] + SMOOTHING for heard in symbols] for said in symbols])
+    return table / table.sum(axis=0 if as_printed else 1, keepdims=True)

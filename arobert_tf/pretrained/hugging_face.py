@@ -98,7 +98,7 @@ def _vocabulary(name: str, fetch: Fetch) -> Vocabulary:
     if "merges" in pieces:
         return bpe_vocabulary(pieces["vocab"], pieces["merges"])
     if isinstance(pieces["vocab"], dict):
-        ordered = sorted(pieces["vocab"], key=pieces["vocab"].get)
+        ordered = sorted(pieces["vocab"], key=pieces["vocab"].__getitem__)
         return wordpiece_vocabulary(ordered, normalizer.get("lowercase"), normalizer.get("strip_accents"))
     maps = [step.get("precompiled_charsmap") or "" for step in normalizer.get("normalizers", [normalizer])]
     names, scores = zip(*pieces["vocab"], strict=True)

@@ -48,8 +48,8 @@ def read_keras_hub(name: str, description: dict[str, Any], fetch: Fetch) -> Pret
     require(kind in _BACKBONES, f"is a {kind}; these load: {', '.join(_BACKBONES)}", name)
     # Only numbers are taken from the file, because deserialising it could import any module.
     shape = {key: int(description["config"][key]) for key in _SHAPE_KEYS if key in description["config"]}
-    sizes: list[Any] = [shape.get(key, 1) for key in _SHAPE_KEYS]
-    config = EncoderConfig(*[*sizes, *_BACKBONES[kind]])
+    fields: list[Any] = [*(shape.get(key, 1) for key in _SHAPE_KEYS), *_BACKBONES[kind]]
+    config = EncoderConfig(*fields)
     return Pretrained(name, _vocabulary(name, fetch), config, partial(_weights, name, fetch, kind, shape))
 
 
@@ -59,7 +59,9 @@ def _vocabulary(name: str, fetch: Fetch) -> Vocabulary:
         return wordpiece_vocabulary(read_token_list(tokens), options["lowercase"], options["strip_accents"])
     if model := fetch("assets/tokenizer/vocabulary.spm"):
         return xlm_roberta_vocabulary(model.read_bytes())
-    if (ids := fetch("assets/tokenizer/vocabulary.json")) and (merges := fetch("assets/tokenizer/merges.txt")):
+    if (ids := fetch("assets/tokenizer/vocabulary.json")) and (
+        merges := fetch("assets/tokenizer/merges.txt")
+    ):
         return bpe_vocabulary(read_json(ids), read_token_list(merges))
     raise InputError("has no tokenizer; save one beside the backbone with save_to_preset", name)
 
@@ -80,7 +82,9 @@ def _weights(name: str, fetch: Fetch, kind: str, shape: dict[str, int]) -> Weigh
             backbone.segment_embedding.get_weights()[0] if kind == "BertBackbone" else np.zeros((1, width))
         ),
     }
-    weights["embedding_norm/gamma"], weights["embedding_norm/beta"] = backbone.embeddings_layer_norm.get_weights()
+    weights["embedding_norm/gamma"], weights["embedding_norm/beta"] = (
+        backbone.embeddings_layer_norm.get_weights()
+    )
     for number, layer in enumerate(backbone.transformer_layers):
         # keras-hub has no public names for these, but their order is that of its saved files.
         query, query_bias, key, key_bias, value, value_bias, output, *rest = layer.get_weights()

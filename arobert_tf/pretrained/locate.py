@@ -34,7 +34,9 @@ def find_encoder(encoder: PathLike) -> Pretrained:
         raise InputError("is no model: it has neither model.json nor config.json", name)
     description = read_json(path)
     try:
-        return (read_keras_hub if "class_name" in description else read_hugging_face)(name, description, fetch)
+        return (read_keras_hub if "class_name" in description else read_hugging_face)(
+            name, description, fetch
+        )
     except (KeyError, TypeError) as error:
         raise InputError(f"does not describe an encoder that loads here ({error!r})", path) from None
 
@@ -57,10 +59,14 @@ def _from_hugging_face(name: str, file: str) -> Path | None:
         absent = isinstance(error, errors.RemoteEntryNotFoundError)
         # Offline, what was not downloaded along with the configuration is taken not to exist.
         offline = isinstance(error, errors.LocalEntryNotFoundError)
-        if absent or (offline and file != "model.safetensors" and try_to_load_from_cache(name, "config.json")):
+        if absent or (
+            offline and file != "model.safetensors" and try_to_load_from_cache(name, "config.json")
+        ):
             return None
         reason = str(error).strip().splitlines()[0]
-        raise InputError(f"no such folder, and Hugging Face did not give its {file} ({reason})", name) from None
+        raise InputError(
+            f"no such folder, and Hugging Face did not give its {file} ({reason})", name
+        ) from None
 
 
 def _from_keras_hub(name: str, file: str) -> Path | None:

@@ -18,15 +18,21 @@ MASKED_SHARE = 0.15
 _SHUFFLED_EXAMPLES = 50_000
 
 
-def masked_batches(records: Records, batch_size: int, seed: int, first_step: int, mask: bool) -> Iterator[Batch]:
+def masked_batches(
+    records: Records, batch_size: int, seed: int, first_step: int, mask: bool
+) -> Iterator[Batch]:
     """The global batches from `first_step` on. Each depends on the seed and its step alone."""
     paths = [str(shard) for shard in records.shards]
     first_epoch, skipped = divmod(first_step, math.ceil(records.manifest.examples / batch_size))
     steps = count(first_step)
 
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string), tf.TensorSpec([2], tf.int64)], autograph=False)
+    @tf.function(
+        input_signature=[tf.TensorSpec([None], tf.string), tf.TensorSpec([2], tf.int64)], autograph=False
+    )
     def make_batch(serialized: tf.Tensor, step_seed: tf.Tensor) -> Batch:
-        return mask_words(_parse(serialized, records), records.vocabulary, step_seed, MASKED_SHARE if mask else 0)
+        return mask_words(
+            _parse(serialized, records), records.vocabulary, step_seed, MASKED_SHARE if mask else 0
+        )
 
     try:
         for epoch in count(first_epoch):
@@ -69,7 +75,9 @@ def mask_words(batch: Batch, vocabulary: Vocabulary, seed: tf.Tensor, share: flo
     whole batch's targets and words.
     """
     ids, starts_word = batch["token_ids"], batch["labels"] != NO_LABEL
-    word_draws, piece_draws, id_draws = tf.unstack(tf.random.stateless_uniform([3, *tf.unstack(tf.shape(ids))], seed))
+    word_draws, piece_draws, id_draws = tf.unstack(
+        tf.random.stateless_uniform([3, *tf.unstack(tf.shape(ids))], seed)
+    )
     word_numbers = tf.cumsum(tf.cast(starts_word, tf.int32), axis=1)
     is_text = (word_numbers > 0) & tf.pad(batch["padding_mask"][:, 1:], [[0, 0], [0, 1]])
     is_target = is_text & (tf.gather(word_draws, word_numbers, batch_dims=1) < share)

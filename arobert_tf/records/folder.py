@@ -124,7 +124,8 @@ class Records:
             raise InputError("is missing, cut off or damaged", path) from None
         arrays = {name: column.numpy() for name, column in columns.items()}
         return arrays["count"], {
-            name: NeighborTable(arrays[f"{name}_ids"].astype(np.int32), arrays[f"{name}_weights"]) for name in names
+            name: NeighborTable(arrays[f"{name}_ids"].astype(np.int32), arrays[f"{name}_weights"])
+            for name in names
         }
 
 

@@ -46,7 +46,11 @@ def prepare(
     `encoder` supplies the vocabulary; without one, a vocabulary is learned from the text. With
     `spoken`, case and `marks` are taken out of the text and become labels.
     """
-    language, files, soft_labels = language_code(language), find_files(text), soft_labels or SoftLabelSettings()
+    language, files, soft_labels = (
+        language_code(language),
+        find_files(text),
+        soft_labels or SoftLabelSettings(),
+    )
     require(8 <= length <= 512, f"--length must be from 8 to 512, not {length}")
     require(spoken or marks is None, "--marks needs --spoken")
     scheme = CapuScheme(marks or default_marks(language)) if spoken else None
@@ -87,7 +91,9 @@ def prepare(
         manifest.save(folder)
     unknown = packer.counts[vocabulary.special_id("unknown")] / manifest.tokens
     if unknown > 0.05:
-        log.warning("%.0f%% of the tokens are unknown to this vocabulary. Is it for this language?", 100 * unknown)
+        log.warning(
+            "%.0f%% of the tokens are unknown to this vocabulary. Is it for this language?", 100 * unknown
+        )
     return manifest
 
 

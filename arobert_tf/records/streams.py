@@ -26,7 +26,9 @@ class StreamMaker:
 
     def __init__(self, tokenizer: Tokenizer, scheme: CapuScheme | None = None) -> None:
         self._tokenizer, self._scheme = tokenizer, scheme
-        self._tokenize = tf.function(self._graph, input_signature=[tf.TensorSpec([], tf.string)], autograph=False)
+        self._tokenize = tf.function(
+            self._graph, input_signature=[tf.TensorSpec([], tf.string)], autograph=False
+        )
         self._spellings: Counter[str] = Counter()
         self._scripts: Counter[int] = Counter()
 
@@ -46,7 +48,9 @@ class StreamMaker:
         has_small = tf.strings.regex_full_match(text.words, r".*\p{Ll}.*")
         cased = tf.reduce_any(has_capitals(text.words)) & tf.reduce_any(has_small)
         labels += tf.where(cased, case_ids(text.words), len(self._scheme.labels))
-        spellings, _, counts = tf.unique_with_counts(stems(text.words)[: tf.where(cased, tf.size(text.words), 0)])
+        spellings, _, counts = tf.unique_with_counts(
+            stems(text.words)[: tf.where(cased, tf.size(text.words), 0)]
+        )
         characters = tf.strings.unicode_decode(text.words, "UTF-8").values
         scripts = tf.math.bincount(tf.strings.unicode_script(characters))
         return *self._stream(spoken_form(text.words), labels), spellings, counts, scripts
@@ -59,7 +63,9 @@ class StreamMaker:
 
     def _count(self, spellings: tf.Tensor, counts: tf.Tensor, scripts: tf.Tensor) -> None:
         self._scripts.update(dict(enumerate(scripts.numpy().tolist())))
-        self._spellings.update(dict(zip(map(bytes.decode, spellings.numpy()), counts.numpy().tolist(), strict=True)))
+        self._spellings.update(
+            dict(zip(map(bytes.decode, spellings.numpy()), counts.numpy().tolist(), strict=True))
+        )
         if len(self._spellings) > _MAX_COUNTED_SPELLINGS:
             self._spellings = Counter(dict(self._spellings.most_common(_MAX_COUNTED_SPELLINGS // 2)))
 

@@ -41,7 +41,9 @@ class Examples(Protocol):
 class EncoderModel(keras.layers.Layer, ABC):
     """An encoder with heads: something that the training loop can train and that can be saved."""
 
-    def __init__(self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None) -> None:
+    def __init__(
+        self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None
+    ) -> None:
         super().__init__()
         # A closure, because Keras would wrap the lists inside these for tracking, token by token.
         self._description = lambda: (manifest, vocabulary, confusions)
@@ -97,7 +99,9 @@ class TaskModel(EncoderModel):
     default_epochs: ClassVar[int]
     default_batch_size: ClassVar[int]
 
-    def __init__(self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None) -> None:
+    def __init__(
+        self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None
+    ) -> None:
         super().__init__(manifest, vocabulary, confusions)
         self.tokenizer = Tokenizer(vocabulary, manifest.encoder.positions)
 
@@ -153,7 +157,9 @@ class TaskModel(EncoderModel):
         """The lookup tables that those functions use, for an export to keep."""
         return [self.tokenizer.splitter]
 
-    def predict_text(self, texts: str | Iterable[str], pairs: Iterable[str] | None = None) -> list[dict[str, Any]]:
+    def predict_text(
+        self, texts: str | Iterable[str], pairs: Iterable[str] | None = None
+    ) -> list[dict[str, Any]]:
         """One answer for each text, in order: the objects that `arobert predict` prints."""
         require(pairs is None, f"a {self.manifest.task} model takes no text pairs")
         texts = [texts] if isinstance(texts, str) else list(texts)

@@ -43,7 +43,9 @@ class Classifier(TaskModel):
     default_epochs = 10
     default_batch_size = 32
 
-    def __init__(self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None) -> None:
+    def __init__(
+        self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None
+    ) -> None:
         super().__init__(manifest, vocabulary, confusions)
         self.head = Projection(manifest.encoder.width, len(self.labels))
 
@@ -101,11 +103,16 @@ class Classifier(TaskModel):
 
     def present(self, outputs: dict[str, list[Any]]) -> list[dict[str, Any]]:
         _warn_of_cut_rows(outputs["truncated"], self.tokenizer)
-        return [{"label": label, "score": score} for label, score in zip(outputs["label"], outputs["score"], strict=True)]
+        return [
+            {"label": label, "score": score}
+            for label, score in zip(outputs["label"], outputs["score"], strict=True)
+        ]
 
     def score(self, data: LabelledTexts, options: DataOptions) -> Metrics:
         if unseen := [label for label in data.first_seen if label not in self.labels]:
-            log.warning("%s: the model never learned %s, so those rows count as wrong.", data.source, unseen[:10])
+            log.warning(
+                "%s: the model never learned %s, so those rows count as wrong.", data.source, unseen[:10]
+            )
         mishearing = _mishearing(data, options)
         texts = mishearing.draw(np.random.default_rng(0)) if mishearing else data.texts
         tally = Tally(data.labels, [answer["label"] for answer in self.predict_text(texts)])
@@ -113,12 +120,16 @@ class Classifier(TaskModel):
 
 
 def _mishearing(data: LabelledTexts, options: DataOptions) -> Mishearing | None:
-    return Mishearing(data.texts, options.noise, options.language, options.confusions) if options.noise else None
+    return (
+        Mishearing(data.texts, options.noise, options.language, options.confusions) if options.noise else None
+    )
 
 
 def _warn_of_cut_rows(truncated: list[bool], tokenizer: Tokenizer) -> None:
     if cut := sum(truncated):
-        log.warning("%d of %d rows were cut to the model's %d tokens.", cut, len(truncated), tokenizer.max_length)
+        log.warning(
+            "%d of %d rows were cut to the model's %d tokens.", cut, len(truncated), tokenizer.max_length
+        )
 
 
 class _Utterances:
@@ -141,7 +152,10 @@ class _Utterances:
         rows, truncated = [], []
         for start in range(0, len(texts), _ROWS_TOKENIZED_AT_ONCE):
             inputs = self._tokenize(tf.constant(texts[start : start + _ROWS_TOKENIZED_AT_ONCE]))
-            rows += [ids[mask] for ids, mask in zip(inputs["token_ids"].numpy(), inputs["padding_mask"].numpy(), strict=True)]
+            rows += [
+                ids[mask]
+                for ids, mask in zip(inputs["token_ids"].numpy(), inputs["padding_mask"].numpy(), strict=True)
+            ]
             truncated += inputs["truncated"].numpy().tolist()
         return rows, truncated
 

@@ -37,16 +37,24 @@ def evaluate(
     return loaded.score(loaded.read(files, options), options)
 
 
-def predict(model: Model, data: Paths = STANDARD_INPUT, *, columns: Columns | None = None) -> list[dict[str, Any]]:
+def predict(
+    model: Model, data: Paths = STANDARD_INPUT, *, columns: Columns | None = None
+) -> list[dict[str, Any]]:
     """One answer for each row of a table, or for each line of plain text, in order."""
     files, loaded, names = find_files(data), opened(model), [(columns or Columns()).text]
-    return loaded.predict_text(row.cells[0] for file in files for row in read_rows(file, names, plain_text=True))
+    return loaded.predict_text(
+        row.cells[0] for file in files for row in read_rows(file, names, plain_text=True)
+    )
 
 
 def load_punctuator(model: Model | None = None, names: Iterable[str] | None = None) -> "Punctuator":
     """A model that restores text: the bundled English one by default. It spells `names` as given."""
     loaded = opened(DEFAULT_PUNCTUATOR if model is None else model)
-    require(loaded.manifest.task == "punctuate", f"is a {loaded.manifest.task} model, which cannot punctuate", model)
+    require(
+        loaded.manifest.task == "punctuate",
+        f"is a {loaded.manifest.task} model, which cannot punctuate",
+        model,
+    )
     punctuator = cast("Punctuator", loaded)
     if names is not None:
         punctuator.use_names(names)

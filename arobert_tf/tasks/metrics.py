@@ -30,4 +30,7 @@ class Tally:
 
     def weighted_f1(self) -> float:
         """Each label's F1, weighted by how often it is the true one."""
-        return sum(self.scores([label])["f1"] * count for label, count in self._true.items()) / self._true.total()
+        return (
+            sum(self.scores([label])["f1"] * count for label, count in self._true.items())
+            / self._true.total()
+        )

@@ -78,7 +78,9 @@ class PretrainingModel(EncoderModel):
             states, _ = self.encoder.encode(batch, targets)
         if set(self._objective_weights) != {"capu"}:
             ids, weights = (tf.gather_nd(batch[name], targets) for name in ("target_ids", "target_weights"))
-            terms |= {name: tf.reduce_sum(weights * loss) for name, loss in self._masked_losses(states, ids).items()}
+            terms |= {
+                name: tf.reduce_sum(weights * loss) for name, loss in self._masked_losses(states, ids).items()
+            }
         return {name: weight * terms[name] for name, weight in self._objective_weights.items()}
 
     def _masked_losses(self, states: tf.Tensor, ids: tf.Tensor) -> dict[str, tf.Tensor]:

@@ -1,5 +1,6 @@
 """Choose the devices and the precision to train with."""
 
+from functools import cache
 from pathlib import Path
 
 import tensorflow as tf
@@ -13,7 +14,12 @@ def default_strategy() -> tf.distribute.Strategy:
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     if tf.distribute.has_strategy() or len(devices) == 1:
         return tf.distribute.get_strategy()
-    return tf.distribute.MirroredStrategy([device.name for device in devices])
+    return _mirror(*(device.name for device in devices))
+
+
+@cache  # A second mirror would reuse the first one's collective keys, and fail on other shapes.
+def _mirror(*devices: str) -> tf.distribute.Strategy:
+    return tf.distribute.MirroredStrategy(list(devices))
 
 
 def choose_precision(precision: str, width: int) -> str:

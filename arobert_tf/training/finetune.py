@@ -66,7 +66,9 @@ def train(
     training = model_class.read(find_files(data), options)
     validation = None if valid is None else model_class.read(find_files(valid), options)
     source = _new_encoder(training) if encoder is None else find_encoder(encoder)
-    options = replace(options, language=options.language or source.language, confusions=mined or source.confusions)
+    options = replace(
+        options, language=options.language or source.language, confusions=mined or source.confusions
+    )
     task_settings, examples = model_class.plan(training, validation, source, options)
     if encoder is None:
         log.info("Training a tiny encoder from nothing. A pre-trained --encoder will be more accurate.")

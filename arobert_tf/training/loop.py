@@ -75,22 +75,32 @@ def run_training(run: Run, out: PathLike, overwrite: bool, compact: bool = False
 
 def _train(run: Run, workspace: Workspace, saved: Weights) -> Weights:
     update = TrainingStep(run.model, run.settings, run.strategy)
-    first_step, best = int(saved.get("step", 0)), {name: saved[name] for name in saved if name.startswith(_BEST)}
+    first_step, best = (
+        int(saved.get("step", 0)),
+        {name: saved[name] for name in saved if name.startswith(_BEST)},
+    )
     if saved:
         log.info("Resuming at step %d of %d.", first_step, run.steps)
         for name, variable in update.state.items():
             variable.assign(saved.pop(name))
     last_saved, smoothed = time.monotonic(), math.nan
-    with closing(tf.summary.create_file_writer(str(workspace.logs))) as writer, progress("Training", run.steps) as report:
+    with (
+        closing(tf.summary.create_file_writer(str(workspace.logs))) as writer,
+        progress("Training", run.steps) as report,
+    ):
         for done, batch in zip(range(first_step + 1, run.steps + 1), run.batches(first_step), strict=False):
             terms = update(batch, done - 1, run.steps)
             loss = sum(terms.values())
-            require(math.isfinite(loss), f"the loss is not finite at step {done}; try a lower --learning-rate")
+            require(
+                math.isfinite(loss), f"the loss is not finite at step {done}; try a lower --learning-rate"
+            )
             smoothed = loss if math.isnan(smoothed) else 0.95 * smoothed + 0.05 * loss
             report(done, f"loss {smoothed:.3f}")
             if done % _STEPS_BETWEEN_SUMMARIES == 0 or done in (1, run.steps):
                 rate = run.settings.rate_at(done - 1, run.steps)
-                _summarize(writer, done, loss=loss, learning_rate=rate, **{f"loss/{n}": v for n, v in terms.items()})
+                _summarize(
+                    writer, done, loss=loss, learning_rate=rate, **{f"loss/{n}": v for n, v in terms.items()}
+                )
             if run.validate and done % run.validate_every == 0:
                 score = run.validate()
                 log.info("Epoch %d: loss %.3f, valid %.4f", done // run.validate_every, smoothed, score)

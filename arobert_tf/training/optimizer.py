@@ -1,12 +1,14 @@
 """Adam, by TensorFlow's fused kernel."""
 
+from typing import TypeAlias
+
 import tensorflow as tf
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-6
 MAX_GRADIENT_NORM = 1.0
 # A CRF's transitions are whole logits, and could not get far at an encoder's rate.
 TRANSITION_RATE = 0.01
-Gradient = tf.Tensor | tf.IndexedSlices
+Gradient: TypeAlias = tf.Tensor | tf.IndexedSlices
 
 
 class Adam:
@@ -31,13 +33,20 @@ class Adam:
         updates = tf.cast(step + 1, tf.float32)
         powers = BETA_1**updates, BETA_2**updates
         for name, gradient in zip(gradients, clipped, strict=True):
-            own_rate = rate * max(TRANSITION_RATE / self._peak_rate, 1) if name.endswith("transitions") else rate
-            handles = self.variables[name].handle, *(self.moments[f"{name}:{order}"].handle for order in (1, 2))
+            own_rate = (
+                rate * max(TRANSITION_RATE / self._peak_rate, 1) if name.endswith("transitions") else rate
+            )
+            handles = (
+                self.variables[name].handle,
+                *(self.moments[f"{name}:{order}"].handle for order in (1, 2)),
+            )
             if isinstance(gradient, tf.IndexedSlices):
                 _update_rows(handles, gradient, own_rate * tf.sqrt(1 - powers[1]) / (1 - powers[0]))
                 continue
             tf.raw_ops.ResourceApplyAdam(
-                **dict(zip(("var", "m", "v", "beta1_power", "beta2_power"), (*handles, *powers), strict=True)),
+                **dict(
+                    zip(("var", "m", "v", "beta1_power", "beta2_power"), (*handles, *powers), strict=True)
+                ),
                 lr=own_rate,
                 beta1=BETA_1,
                 beta2=BETA_2,

@@ -53,8 +53,12 @@ def pretrain(
     weights = _objective_weights(objectives, opened)
     source = untrained(opened.vocabulary, size or "tiny") if encoder is None else find_encoder(encoder)
     same = source.vocabulary.digest() == opened.manifest.vocabulary_sha256
-    require(same, f"has another vocabulary than {records}; prepare the text with --encoder {encoder}", encoder)
-    cause = f"has {source.config.positions} positions, but the records' examples have {opened.manifest.length}"
+    require(
+        same, f"has another vocabulary than {records}; prepare the text with --encoder {encoder}", encoder
+    )
+    cause = (
+        f"has {source.config.positions} positions, but the records' examples have {opened.manifest.length}"
+    )
     require(source.config.positions >= opened.manifest.length, cause, encoder)
 
     settings, strategy = settings or TrainingSettings(), strategy or default_strategy()

@@ -27,7 +27,9 @@ class TrainingSettings:
 
     def __post_init__(self) -> None:
         require(self.batch_size is None or self.batch_size >= 1, "--batch-size must be at least 1")
-        require(self.learning_rate is None or 0 < self.learning_rate < math.inf, "--learning-rate must be above 0")
+        require(
+            self.learning_rate is None or 0 < self.learning_rate < math.inf, "--learning-rate must be above 0"
+        )
         require(0 <= self.warmup < 1, "--warmup is a share of the steps, from 0 to below 1")
         require(self.accumulation >= 1, "--accumulation must be at least 1")
         require(0 <= self.seed < 2**31, "--seed must be from 0 to 2,147,483,647")

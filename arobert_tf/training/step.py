@@ -22,7 +22,9 @@ class TrainingStep:
     same update.
     """
 
-    def __init__(self, model: EncoderModel, settings: TrainingSettings, strategy: tf.distribute.Strategy) -> None:
+    def __init__(
+        self, model: EncoderModel, settings: TrainingSettings, strategy: tf.distribute.Strategy
+    ) -> None:
         self._model, self._settings, self._strategy = model, settings, strategy
         self._variables = {name: variable.value for name, variable in named_variables(model).items()}
         with strategy.scope():
@@ -36,10 +38,14 @@ class TrainingStep:
 
     def __call__(self, batch: Batch, step: int, steps: int) -> dict[str, float]:
         """Make update number `step` of `steps`, and return the loss terms."""
-        keys = np.random.default_rng([self._settings.seed, step]).integers(2**31, size=len(batch["token_ids"]))
+        keys = np.random.default_rng([self._settings.seed, step]).integers(
+            2**31, size=len(batch["token_ids"])
+        )
         batch = {**batch, "dropout_keys": keys}
         if self._traced is None:
-            specs = {name: tf.TensorSpec([None] * len(value.shape), value.dtype) for name, value in batch.items()}
+            specs = {
+                name: tf.TensorSpec([None] * len(value.shape), value.dtype) for name, value in batch.items()
+            }
             signature = [specs, tf.TensorSpec([], tf.int64), tf.TensorSpec([], tf.float32)]
             self._traced = tf.function(self._update, autograph=False).get_concrete_function(*signature)
         rate = np.float32(self._settings.rate_at(step, steps))
@@ -61,7 +67,9 @@ class TrainingStep:
         def part_sums(part: Any) -> _Sums:
             if parts * replicas == 1:
                 return self._sums(batch)
-            return self._sums({name: rows[part * replicas + replica :: parts * replicas] for name, rows in batch.items()})
+            return self._sums(
+                {name: rows[part * replicas + replica :: parts * replicas] for name, rows in batch.items()}
+            )
 
         sums = part_sums(0)
         if parts == 1:

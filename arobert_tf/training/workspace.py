@@ -29,7 +29,9 @@ class Workspace:
             ours = self.folder.is_dir() and all(
                 path.name == _LOGS or _CHECKPOINT in path.name for path in self.folder.iterdir()
             )
-            require(ours, "is in the way of this run's checkpoints; move it, or choose another --out", self.folder)
+            require(
+                ours, "is in the way of this run's checkpoints; move it, or choose another --out", self.folder
+            )
 
     def restore(self) -> Weights:
         """The last checkpoint of this same run, or nothing."""
@@ -37,7 +39,7 @@ class Workspace:
             saved = read_weights(self._checkpoint)
             if saved.pop("identity") == self._identity:
                 return saved
-            cause = "holds an unfinished run with other data or settings; repeat that command, or pass --overwrite"
+            cause = "holds an unfinished run with other data or settings; repeat it, or pass --overwrite"
             require(self._overwrite, cause, self.folder)
         self.remove()
         return {}

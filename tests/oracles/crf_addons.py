@@ -29,7 +29,10 @@ floats = {
     "emission_gradient": emission_gradient,
     "transition_gradient": transition_gradient,
 }
-case = {name: tf.convert_to_tensor(value).numpy().astype(float).round(5).tolist() for name, value in floats.items()}
+case = {
+    name: tf.convert_to_tensor(value).numpy().astype(float).round(5).tolist()
+    for name, value in floats.items()
+}
 case |= {"lengths": lengths.tolist(), "tags": tags.tolist()}
 case["decoded"] = [path[:length].tolist() for path, length in zip(decoded.numpy(), lengths, strict=True)]
 Path(__file__).with_suffix(".json").write_text(json.dumps(case) + "\n")

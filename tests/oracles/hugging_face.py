@@ -35,7 +35,9 @@ def wordpiece(folder, lowercase):
 
 def byte_pairs(folder):
     trained = tokenizers.ByteLevelBPETokenizer(add_prefix_space=True)
-    trained.train_from_iterator(CORPUS, vocab_size=330, special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"])
+    trained.train_from_iterator(
+        CORPUS, vocab_size=330, special_tokens=["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    )
     trained.save_model(str(folder))
     return hf.RobertaTokenizer.from_pretrained(folder, add_prefix_space=True)
 
@@ -44,7 +46,9 @@ def unigram(folder):
     model, rules = io.BytesIO(), Path("rules.tsv")
     rules.write_text("FF31\t51\n")  # Ｑ to Q. The usual rules would take 240 kB.
     options = {"vocab_size": 70, "hard_vocab_limit": False, "normalization_rule_tsv": str(rules)}
-    sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter([*CORPUS, "Q"]), model_writer=model, **options)
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([*CORPUS, "Q"]), model_writer=model, **options
+    )
     rules.unlink()
     (folder / "sentencepiece.bpe.model").write_bytes(model.getvalue())
     return hf.XLMRobertaTokenizer.from_pretrained(folder)
@@ -53,7 +57,10 @@ def unigram(folder):
 ROBERTA = {**SHAPE, "type_vocab_size": 1, "layer_norm_eps": 1e-5}
 KINDS = {
     "bert": (lambda folder: wordpiece(folder, True), SHAPE),
-    "distilbert": (lambda folder: wordpiece(folder, False), {"dim": 8, "n_layers": 2, "n_heads": 2, "hidden_dim": 12}),
+    "distilbert": (
+        lambda folder: wordpiece(folder, False),
+        {"dim": 8, "n_layers": 2, "n_heads": 2, "hidden_dim": 12},
+    ),
     "roberta": (byte_pairs, ROBERTA),
     "xlm-roberta": (unigram, ROBERTA),
 }
@@ -74,6 +81,9 @@ for kind, (make_tokenizer, shape) in KINDS.items():
         with torch.no_grad():
             outputs = model(torch.tensor([ids]), output_hidden_states=True)
         states, logits = outputs.hidden_states[-1][0], outputs.logits[0, 1, :40]
-        rounded = {name: x.double().round(decimals=6).tolist() for name, x in (("states", states), ("logits", logits))}
+        rounded = {
+            name: x.double().round(decimals=6).tolist()
+            for name, x in (("states", states), ("logits", logits))
+        }
         answers.append({"text": text, "ids": ids, **rounded})
     (folder / "answers.json").write_text(json.dumps(answers, ensure_ascii=False) + "\n")

@@ -45,12 +45,16 @@ def rewrite(content: str, restore: Restore, source: str) -> str:
     visit([document for _, document in documents])
     require(segments, "has no text, segments or words; is it a recogniser's output?", source)
     originals = [node[key] for (node, key), _ in segments]
-    restored = restore_segments([(text, turn) for text, (_, turn) in zip(originals, segments, strict=True)], restore)
+    restored = restore_segments(
+        [(text, turn) for text, (_, turn) in zip(originals, segments, strict=True)], restore
+    )
     for ((node, key), _), text in zip(segments, restored, strict=True):
         node[key] = text
     for part, fields in copies:
         _carry_over("".join(originals[part]), "".join(restored[part]), fields)
-    return splice(content, ((span, _dump(document, content[span.start : span.end])) for span, document in documents))
+    return splice(
+        content, ((span, _dump(document, content[span.start : span.end])) for span, document in documents)
+    )
 
 
 def _documents(content: str, source: str) -> Iterator[tuple[Span, Any]]:

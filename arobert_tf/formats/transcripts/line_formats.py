@@ -28,7 +28,9 @@ def detect(lines: list[str]) -> str:
 
 def rewrite_text(content: str, restore: Restore, source: str) -> str:
     """Each line is one transcript."""
-    return _rewrite(content, [Span(*line.span(), number) for number, line in numbered_lines(content)], restore)
+    return _rewrite(
+        content, [Span(*line.span(), number) for number, line in numbered_lines(content)], restore
+    )
 
 
 def rewrite_kaldi(content: str, restore: Restore, source: str) -> str:

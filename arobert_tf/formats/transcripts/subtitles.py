@@ -1,7 +1,7 @@
 """SRT and WebVTT. Cue text is edited in place, because subtitle libraries rewrite the other fields."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from arobert_tf.errors import require
 from arobert_tf.formats.transcripts.segments import Restore, Span, numbered_lines, restore_spans, splice
@@ -10,14 +10,17 @@ TIMING = re.compile(r"\s*\d+:[\d:.,]+\s*-->\s*\d+:")
 _TAG = re.compile(r"<[^<>]*>")
 # A voice tag, a label such as `[SPEAKER_01]:` or `ANNA:`, or the dash that opens a line of dialogue.
 _SPEAKER = re.compile(
-    r"\s*(?:<v[ .](?P<voice>[^>]*)>|(?P<label>\[[^\]]+\]|(?i:speaker)[ _]?\w+|[A-Z]{2,}):\s|(?:<i>)?[-–—]\s*(?=\D))"
+    r"\s*(?:<v[ .](?P<voice>[^>]*)>|(?P<label>\[[^\]]+\]|(?i:speaker)[ _]?\w+|[A-Z]{2,}):\s"
+    r"|(?:<i>)?[-–—]\s*(?=\D))"
 )
 
 
 def rewrite(content: str, restore: Restore, source: str) -> str:
     """All cues are one transcript until the speaker changes."""
     cues = _cues(content)
-    require(cues or content.startswith("WEBVTT"), "has no cues, such as 00:00:01,000 --> 00:00:02,000", source)
+    require(
+        cues or content.startswith("WEBVTT"), "has no cues, such as 00:00:01,000 --> 00:00:02,000", source
+    )
     repeats = _rolled_lines(content, cues)
     spans = [span for cue in cues for span in cue if span not in repeats]
     texts = dict(zip(spans, restore_spans(content, spans, restore), strict=True))
@@ -31,7 +34,7 @@ def _cues(content: str) -> list[list[Span]]:
     lines = [line for _, line in numbered_lines(content)]
     cues: list[list[Span]] = []
     in_cue, turn, speaker = False, 0, None
-    for line, following in pairwise([*lines, None]):
+    for line, following in zip_longest(lines, lines[1:]):
         if TIMING.match(line[0]):
             cues.append([])
             in_cue = True

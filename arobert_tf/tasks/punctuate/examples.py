@@ -21,7 +21,9 @@ class Windows:
     long transcript. The rest are short, as an utterance is, and half of those are whole sentences.
     """
 
-    def __init__(self, streams: list[TokenStream], scheme: CapuScheme, vocabulary: Vocabulary, size: int) -> None:
+    def __init__(
+        self, streams: list[TokenStream], scheme: CapuScheme, vocabulary: Vocabulary, size: int
+    ) -> None:
         self._ids, self._labels = map(np.concatenate, zip(*streams, strict=True))
         self._size, self._specials = size, [[vocabulary.special_id(role)] for role in ("start", "end")]
         words = np.flatnonzero(self._labels != NO_LABEL)
@@ -50,10 +52,19 @@ class Windows:
         def batch(chosen: np.ndarray) -> Batch:
             windows = [slice(starts[window], ends[window]) for window in chosen]
             first, last = self._specials
-            token_ids, padding_mask = pad_rows([np.r_[first, self._ids[window], last] for window in windows], 0)
-            labels, _ = pad_rows([np.r_[NO_LABEL, self._labels[window], NO_LABEL] for window in windows], NO_LABEL)
+            token_ids, padding_mask = pad_rows(
+                [np.r_[first, self._ids[window], last] for window in windows], 0
+            )
+            labels, _ = pad_rows(
+                [np.r_[NO_LABEL, self._labels[window], NO_LABEL] for window in windows], NO_LABEL
+            )
             weights = np.full(len(chosen), 1 / np.count_nonzero(labels != NO_LABEL), np.float32)
-            return {"token_ids": token_ids, "padding_mask": padding_mask, "labels": labels, "row_weights": weights}
+            return {
+                "token_ids": token_ids,
+                "padding_mask": padding_mask,
+                "labels": labels,
+                "row_weights": weights,
+            }
 
         return batch
 

@@ -39,7 +39,9 @@ class Punctuator(TaskModel):
     default_epochs = 3
     default_batch_size = 16
 
-    def __init__(self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None) -> None:
+    def __init__(
+        self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None
+    ) -> None:
         super().__init__(manifest, vocabulary, confusions)
         self.capu = CapuHead(manifest.encoder.width, self.scheme)
         self.use_names([])
@@ -53,7 +55,7 @@ class Punctuator(TaskModel):
         """From now on, write these names of one or more words exactly as given."""
         self.names = Names([*self.scheme.spellings, *names])
         for traced in ("serve", "serve_stream"):
-            vars(self).pop(traced, None)
+            self.__dict__.pop(traced, None)
 
     def reusable_heads(self, source: Pretrained) -> list[str]:
         return ["capu"] if source.has_capu_head(self.scheme.marks) else []
@@ -63,20 +65,31 @@ class Punctuator(TaskModel):
         require(not options.noise, "--noise is for the classify task")
         texts = [document for file in files for document in read_documents(file)]
         data = Labelled(", ".join(map(display_name, files)), texts)
-        require(any(character.isalnum() for text in texts for character in text), "holds no words", data.source)
+        require(
+            any(character.isalnum() for text in texts for character in text), "holds no words", data.source
+        )
         return data
 
     @classmethod
     def plan(
         cls, train: Labelled, valid: Labelled | None, source: Pretrained, options: DataOptions
     ) -> tuple[dict[str, Any], Examples]:
-        marks = options.marks or source.settings.get("marks") or default_marks(options.language or _guess(train))
+        marks = (
+            options.marks or source.settings.get("marks") or default_marks(options.language or _guess(train))
+        )
         make_stream = StreamMaker(Tokenizer(source.vocabulary), CapuScheme(marks))
         streams = [make_stream(document) for document in train.texts]
-        scheme = make_stream.learned(CapuScheme(**source.settings) if source.has_capu_head(marks) else CapuScheme(marks))
-        learnable = any((stream.labels % len(scheme.labels) >= len(CASES))[stream.labels != NO_LABEL].any() for stream in streams)
+        scheme = make_stream.learned(
+            CapuScheme(**source.settings) if source.has_capu_head(marks) else CapuScheme(marks)
+        )
+        learnable = any(
+            (stream.labels % len(scheme.labels) >= len(CASES))[stream.labels != NO_LABEL].any()
+            for stream in streams
+        )
         require(learnable, f"has none of the marks {marks} to learn from; see --marks", train.source)
-        return asdict(scheme), Windows(streams, scheme, source.vocabulary, window_pieces(source.config.positions))
+        return asdict(scheme), Windows(
+            streams, scheme, source.vocabulary, window_pieces(source.config.positions)
+        )
 
     def loss_terms(self, batch: Batch) -> dict[str, tf.Tensor]:
         states, _ = self.encoder.encode(batch, tf.where(batch["labels"] != NO_LABEL))
@@ -87,9 +100,14 @@ class Punctuator(TaskModel):
         emissions = read_words(self.encoder, self.capu.emissions, self.vocabulary, pieces, text.splits)
         return tf.reshape(emissions, [-1, self.capu.crf.tags])
 
-    def restore(self, text: Transcripts, settled: tf.Tensor | bool = False, closed: tf.Tensor | bool = True) -> Restored:
+    def restore(
+        self, text: Transcripts, settled: tf.Tensor | bool = False, closed: tf.Tensor | bool = True
+    ) -> Restored:
         """Restore split text, as `restoration.restore` describes."""
-        settled, closed = tf.broadcast_to(settled, tf.shape(text.words)), tf.broadcast_to(closed, tf.shape(text.leads))
+        settled, closed = (
+            tf.broadcast_to(settled, tf.shape(text.words)),
+            tf.broadcast_to(closed, tf.shape(text.leads)),
+        )
         return restore(text, self._emissions(text), self.capu.crf, self.scheme, self.names, settled, closed)
 
     def answer(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -132,13 +150,17 @@ class Punctuator(TaskModel):
             return self._emissions(true), mark_ids(true, self.scheme)[0]
 
         emissions, true_marks = read(tf.constant(["".join(valid.texts)[:_CHARACTERS_FOR_CALIBRATION]]))
-        self.manifest.settings["offsets"] = best_offsets(self.scheme, self.capu.crf, emissions, true_marks.numpy())
+        self.manifest.settings["offsets"] = best_offsets(
+            self.scheme, self.capu.crf, emissions, true_marks.numpy()
+        )
 
     @cached_property
     def _compare(self) -> Any:
         def compare(written: tf.Tensor) -> dict[str, tf.Tensor]:
             true = Transcripts.split(written)
-            restored = self.restore(true._replace(words=lower(true.words), gaps=tf.fill(tf.shape(true.gaps), " ")))
+            restored = self.restore(
+                true._replace(words=lower(true.words), gaps=tf.fill(tf.shape(true.gaps), " "))
+            )
             return {
                 "true_marks": mark_ids(true, self.scheme)[0],
                 "marks": restored.marks,

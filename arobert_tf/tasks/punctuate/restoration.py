@@ -54,7 +54,9 @@ def restore(
     ends_sentence, all_marks = tf.constant(scheme.ends_sentence()), tf.range(len(scheme.marks) + 1)
     is_fixed = has_mark | settled | foreign | name_goes_on
     must_end = (new_speaker | (is_last & tf.gather(closed, rows))) & any(scheme.ends_sentence())
-    allowed = tf.where(is_fixed[:, None], all_marks == given_marks[:, None], ~must_end[:, None] | ends_sentence)
+    allowed = tf.where(
+        is_fixed[:, None], all_marks == given_marks[:, None], ~must_end[:, None] | ends_sentence
+    )
     penalties = tf.repeat(tf.where(allowed, 0.0, FORBIDDEN), len(CASES), axis=1)
     penalties += scheme.label_offsets()
     # Cases: a row starts with a capital, and the transitions carry that on to its other words.
@@ -93,16 +95,20 @@ def _has_deliberate_case(text: Transcripts, counted: tf.Tensor) -> tf.Tensor:
 
 
 def _decode_rows(crf: CRF, emissions: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
-    """One Viterbi path a row, flat. Rows are padded a few at a time, so one huge row costs the others nothing."""
+    """One Viterbi path a row, flat. Few rows are padded at once, so a huge one costs the others nothing."""
     lengths = splits[1:] - splits[:-1]
     at_once = tf.maximum(65_536 // tf.maximum(tf.reduce_max(lengths), 1), 1)
     firsts = tf.range(0, tf.maximum(tf.size(lengths, tf.int64), 1), at_once)
 
     def decode_some(call: tf.Tensor, paths: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
         bounds = splits[firsts[call] : firsts[call] + at_once + 1]
-        rows = tf.RaggedTensor.from_row_splits(emissions[bounds[0] : bounds[-1]], bounds - bounds[0], validate=False)
+        rows = tf.RaggedTensor.from_row_splits(
+            emissions[bounds[0] : bounds[-1]], bounds - bounds[0], validate=False
+        )
         path = crf.decode(rows.to_tensor(), rows.row_lengths())
-        return call + 1, paths.write(call, tf.boolean_mask(path, tf.sequence_mask(rows.row_lengths(), tf.shape(path)[1])))
+        return call + 1, paths.write(
+            call, tf.boolean_mask(path, tf.sequence_mask(rows.row_lengths(), tf.shape(path)[1]))
+        )
 
     paths = tf.TensorArray(tf.int32, tf.size(firsts), infer_shape=False, element_shape=[None])
     return tf.while_loop(lambda call, _: call < tf.size(firsts), decode_some, (0, paths))[1].concat()

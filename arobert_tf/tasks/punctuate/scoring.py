@@ -35,11 +35,17 @@ def capu_metrics(
     return {"words": len(marks), "case_f1": case_f1, **mark_metrics(scheme, true_marks, marks)}
 
 
-def best_offsets(scheme: CapuScheme, crf: CRF, emissions: tf.Tensor, true_marks: np.ndarray) -> dict[str, float]:
-    """The offsets with the highest F1 on one transcript: one for the marks that end a sentence, one for the rest."""
+def best_offsets(
+    scheme: CapuScheme, crf: CRF, emissions: tf.Tensor, true_marks: np.ndarray
+) -> dict[str, float]:
+    """The offsets with the best F1 on a transcript: one for marks that end a sentence, one for the rest."""
     ends = dict(zip(scheme.marks, scheme.ends_sentence()[1:], strict=True))
     candidates = [{mark: pair[ends[mark]] for mark in ends} for pair in product(_OFFSETS, repeat=2)]
-    shifts = np.array([replace(scheme, offsets=offsets).label_offsets() for offsets in candidates], np.float32)
+    shifts = np.array(
+        [replace(scheme, offsets=offsets).label_offsets() for offsets in candidates], np.float32
+    )
     decode = tf.function(crf.decode, autograph=False)
     paths = decode(emissions + shifts[:, None], tf.fill([len(candidates)], len(true_marks))).numpy()
-    return candidates[np.argmax([mark_metrics(scheme, true_marks, path // len(CASES))["f1"] for path in paths])]
+    return candidates[
+        np.argmax([mark_metrics(scheme, true_marks, path // len(CASES))["f1"] for path in paths])
+    ]

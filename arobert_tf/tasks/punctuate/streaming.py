@@ -20,7 +20,9 @@ STREAM_INPUTS = [
 def warn_of_unknown_script(words: int) -> None:
     """Say how many words were passed over, if any."""
     if words:
-        log.warning("%d words are in a script that this model does not know, and were left as they are.", words)
+        log.warning(
+            "%d words are in a script that this model does not know, and were left as they are.", words
+        )
 
 
 def stream_step(
@@ -55,7 +57,7 @@ def stream_step(
 
 
 class Stream:
-    """One transcript that arrives bit by bit. Joined, all that `push` and `flush` return is its restoration."""
+    """A transcript that arrives bit by bit. What `push` and `flush` return adds up to its restoration."""
 
     def __init__(self, step: Callable[..., dict[str, tf.Tensor]], lookahead: int) -> None:
         require(1 <= lookahead <= 1000, f"the look-ahead must be from 1 to 1000 words, not {lookahead}")
@@ -75,7 +77,9 @@ class Stream:
 
     def _advance(self, text: str, lookahead: int) -> str:
         self._pending += text.encode(errors="replace")
-        outputs = self._step(tf.constant([self._context]), tf.constant([self._pending]), tf.constant([lookahead]))
+        outputs = self._step(
+            tf.constant([self._context]), tf.constant([self._pending]), tf.constant([lookahead])
+        )
         row = {name: tensor.numpy()[0] for name, tensor in outputs.items()}
         self._context, self._pending = row["context"], row["pending"]
         self._unknown_script_words += int(row["unknown_script_words"])

@@ -46,7 +46,9 @@ def read_words(
 
     row_of_word, first_pieces = tf.ragged.row_splits_to_segment_ids(word_splits), pieces.row_splits[:-1]
     number = tf.maximum(first_pieces - tf.gather(row_starts, row_of_word) - margin, 0) // stride
-    window = tf.gather(numbers.row_splits, row_of_word) + tf.minimum(number, tf.gather(counts, row_of_word) - 1)
+    window = tf.gather(numbers.row_splits, row_of_word) + tf.minimum(
+        number, tf.gather(counts, row_of_word) - 1
+    )
     columns = first_pieces - tf.gather(starts, window) + 1
 
     # Short rows make short windows, and more of those fit in one call.
@@ -61,5 +63,7 @@ def read_words(
         return call + 1, outputs.write(call, head(states))
 
     outputs = tf.TensorArray(tf.float32, tf.size(firsts), infer_shape=False)
-    _, outputs = tf.while_loop(lambda call, _: call < tf.size(firsts), read_some, (0, outputs), parallel_iterations=1)
+    _, outputs = tf.while_loop(
+        lambda call, _: call < tf.size(firsts), read_some, (0, outputs), parallel_iterations=1
+    )
     return outputs.concat()

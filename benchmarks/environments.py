@@ -1,0 +1,22 @@
+"""Environments for the peers that cannot be installed beside our package."""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+def interpreter(name: str | None) -> Path:
+    """The Python that has `peers/NAME.txt` installed, made on first use; without a name, this one."""
+    if name is None:
+        return Path(sys.executable)
+    folder, requirements = HERE / ".environments" / name, HERE / "peers" / f"{name}.txt"
+    python, installed = folder / "bin/python", folder / "installed.txt"
+    if not installed.exists() or installed.read_text() != requirements.read_text():
+        print(f"Installing {requirements.name} into {folder}", file=sys.stderr)
+        venv.create(folder, clear=True, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-qr", requirements], check=True, stdout=sys.stderr)
+        installed.write_text(requirements.read_text())
+    return python

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Vietnamese case and punctuation. It takes a sixth of the news, to stay short.
+set -euo pipefail
+text=${1:?usage: punctuate_vi.sh DATA OUT}/vi/text out=${2:?name an output folder}
+mkdir -p "$out"
+xz -dc "$text/unc_news.txt.xz" | awk 'NR <= 7500' > "$out/train.txt"
+xz -dc "$text/tatoeba.txt.xz" | awk 'NR % 3 == 0' >> "$out/train.txt"
+xz -dc "$text/unc_news.txt.xz" | tail -n 500 > "$out/valid.txt"
+
+arobert train punctuate "$out/train.txt" --valid "$out/valid.txt" --language vi \
+  --encoder distilbert/distilbert-base-multilingual-cased \
+  --epochs 1 --batch-size 8 --learning-rate 1.5e-4 --out "$out/model"
+arobert evaluate "$out/model" "$out/valid.txt"
