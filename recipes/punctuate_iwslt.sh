@@ -10,5 +10,5 @@ tail -n 30000 "$data/iwslt/dev2012.tsv" > "$out/valid.tsv"
 arobert train punctuate "$data/text/rev16_podcasts.txt.xz" --language en --encoder FacebookAI/roberta-base \
   --epochs 1 --batch-size 8 --learning-rate 6e-5 --out "$out/podcasts"
 arobert train punctuate "$out/train.tsv" --valid "$out/valid.tsv" --encoder "$out/podcasts" \
-  --epochs 3 --batch-size 8 --learning-rate 5e-5 --out "$out/model"
+  --epochs 2 --batch-size 8 --learning-rate 5e-5 --out "$out/model"
 arobert evaluate "$out/model" "$out/valid.tsv"

@@ -82,7 +82,7 @@ def test_each_row_is_as_it_is_alone(dtype):
     decoded = crf(emissions, lengths).numpy()
     for row, length in enumerate(lengths):
         alone = emissions[row : row + 1, :length], lengths[row : row + 1]
-        assert crf.log_likelihood(*alone, gold[row : row + 1, :length])[0] == pytest.approx(
+        assert crf.log_likelihood(*alone, gold[row : row + 1, :length]).numpy()[0] == pytest.approx(
             likelihood[row], rel=1e-5
         )
         assert crf(*alone).numpy()[0].tolist() == decoded[row, :length].tolist()

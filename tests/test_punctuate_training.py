@@ -49,10 +49,10 @@ def test_a_table_without_case_teaches_marks_and_keeps_the_case_learned_before(
     learn, write, tmp_path, one_device
 ):
     learn(ENGLISH)
-    table = write("words.tsv", "well\tPERIOD\nwho\tO\nis\tO\nthere\tQUESTION\nada\tO\nleft\tPERIOD\n" * 300)
+    table = write("words.tsv", "well\tCOMMA\nwho\tO\nis\tO\nthere\tPERIOD\nada\tO\nleft\tQUESTION\n" * 300)
     options = {"encoder": tmp_path / "model", "epochs": 4, "settings": QUICK, "strategy": one_device}
     model = arobert_tf.train("punctuate", table, valid=table, out=tmp_path / "second", **options)
-    assert model.predict_text("well who is there ada left") == [{"text": "Well. Who is there? Ada left."}]
+    assert model.predict_text("well who is there ada left") == [{"text": "Well, who is there. Ada left?"}]
     scores = arobert_tf.evaluate(model, table)
     assert (scores["f1"], scores["case_f1"], scores["marks"]["?"]["support"]) == (1, None, 300)
 
