@@ -31,12 +31,12 @@ def _jobs(likelihood: Callable[..., Any], decode: Callable[..., Any], transition
     return jobs
 
 
-def ours(data: Path) -> Jobs:
-    """Inside a plain `tf.function`, as training and serving run it."""
+def ours(data: Path, xla: bool = False) -> Jobs:
+    """Our layer."""
     from arobert_tf.layers import CRF
 
     crf = CRF(TAGS)
-    return _jobs(crf.log_likelihood, crf.decode, crf.transitions.value, xla=False)
+    return _jobs(crf.log_likelihood, crf.decode, crf.transitions.value, xla)
 
 
 def addons(data: Path, xla: bool = False) -> Jobs:
@@ -52,4 +52,5 @@ def addons(data: Path, xla: bool = False) -> Jobs:
     )
 
 
+ours_xla = partial(ours, xla=True)
 addons_xla = partial(addons, xla=True)

@@ -12,9 +12,10 @@ from environments import interpreter
 from worker import Worker
 
 # Each module has one function for each contender, which runs in the environment named here.
+# The fastest form of each side counts.
 CONTENDERS = {
     "pretrain": {"ours": None, "keras_hub": None, "keras_hub_xla": None},
-    "crf": {"ours": None, "addons": "addons", "addons_xla": "addons"},
+    "crf": {"ours": None, "ours_xla": None, "addons": "addons", "addons_xla": "addons"},
     "punctuate": {"ours": None, "transformers": "torch"},
 }
 ROUNDS = 7
@@ -34,7 +35,8 @@ def measure(module: str, data: Path) -> list[dict[str, Any]]:
                 {name: worker.time(row, case) for name, worker in workers.items()} for _ in range(ROUNDS)
             ]
             seconds = {name: statistics.median(times[name] for times in rounds) for name in workers}
-            ours, peer = seconds["ours"], min(seconds[name] for name in seconds if name != "ours")
+            ours = min(seconds[name] for name in seconds if name.startswith("ours"))
+            peer = min(seconds[name] for name in seconds if not name.startswith("ours"))
             result = {"input": case, "ours": ours, "peer": peer, "ratio": peer / ours, "seconds": seconds}
             inputs.setdefault(row, []).append(result)
     return [

@@ -10,10 +10,10 @@ cat "$data/text/kdconv_descriptions.txt" "$data/text/wikipedia_cmrc.txt" >> "$ou
 
 arobert mine "$data/asr_pairs" --language zh --out "$out/confusions.json"
 arobert prepare "$out/train.txt" --language zh --spoken --confusions "$out/confusions.json" --out "$out/records"
-arobert pretrain "$out/records" --objectives "$objectives" --steps 2000 --out "$out/encoder"
+arobert pretrain "$out/records" --objectives "$objectives" --steps 1200 --out "$out/encoder"
 echo "Pre-trained only:"
 arobert evaluate "$out/encoder" "$out/valid.txt"
 arobert train punctuate "$out/train.txt" --valid "$out/valid.txt" --encoder "$out/encoder" \
-  --epochs 2 --out "$out/model"
+  --epochs 1 --out "$out/model"
 echo "Fine-tuned:"
 arobert evaluate "$out/model" "$out/valid.txt"

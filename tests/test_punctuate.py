@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import arobert_tf
 from arobert_tf.formats.model_folder import DEFAULT_PUNCTUATOR, PRESETS
+from arobert_tf.tasks.punctuate import streaming
 
 TALK = (
     "good morning everyone and thank you for coming last year we opened a new office in london and it has "
@@ -147,6 +148,14 @@ def test_a_stream_cut_anywhere_loses_and_repeats_nothing(english, text, size, lo
     pieces = [text[start : start + size] for start in range(0, len(text), size)]
     result = "".join(arobert_tf.punctuate_stream(pieces, model=english, lookahead=lookahead))
     assert_only_case_and_marks_changed(text, result)
+
+
+def test_a_text_of_many_parts_comes_back_whole(monkeypatch):
+    monkeypatch.setattr(streaming, "PART_CHARACTERS", 201)
+    model, text = arobert_tf.load_punctuator(), f" {TALK} 明天 [café crème] ❤️" * 5
+    long, short = (row.decode() for row in model.serve(tf.constant([text, "thank you"]))["text"].numpy())
+    assert (bare(long), short) == (text, "Thank you.")
+    assert long.count("coming. Last") == long.count("[café crème]") == 5
 
 
 def test_a_stream_holds_back_its_look_ahead_and_no_more(english):

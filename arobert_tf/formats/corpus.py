@@ -30,7 +30,7 @@ def read_documents(path: PathLike) -> Iterator[str]:
                 yield "".join(stretch)
                 stretch, size = [], 0
     if stretch:
-        yield "".join(stretch)
+        yield "".join(stretch) + "\n"  # So that its last word does not run into another file's first.
 
 
 def read_words(files: Iterable[PathLike]) -> Iterator[str]:

@@ -20,6 +20,7 @@ _WORD = (
     rf"|(?:[@#]?(?:{_FIRST})|\.[0-9])(?:{_INNER}*(?:{_FIRST}|\p{{M}}))?(?: {CLITIC}\b)?"
 )
 _INITIALISM = r"(?:\p{L}\.)+\p{L}"
+_STRAY_SHARE = 0.02
 
 
 class Transcripts(NamedTuple):
@@ -90,6 +91,19 @@ def after(text: tf.Tensor, prefixes: tf.Tensor) -> tf.Tensor:
 def has_capitals(words: tf.Tensor) -> tf.Tensor:
     """Whether each word has an upper-case letter."""
     return tf.strings.regex_full_match(words, r".*[\p{Lu}\p{Lt}].*")
+
+
+def has_small_letters(words: tf.Tensor) -> tf.Tensor:
+    """Whether each word has a lower-case letter."""
+    return tf.strings.regex_full_match(words, r".*\p{Ll}.*")
+
+
+def shows_case(words: tf.Tensor) -> tf.Tensor:
+    """Whether a text was written with case, and not in one case with perhaps a few strays."""
+    capitals, small = (
+        tf.math.count_nonzero(has(words), dtype=tf.float32) for has in (has_capitals, has_small_letters)
+    )
+    return tf.minimum(capitals, small) > _STRAY_SHARE * tf.maximum(capitals, small)
 
 
 def case_ids(words: tf.Tensor) -> tf.Tensor:

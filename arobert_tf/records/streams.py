@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from arobert_tf.formats.capu import CASES, CapuScheme
 from arobert_tf.layers.capu_head import NO_LABEL
-from arobert_tf.layers.spoken import Transcripts, case_ids, has_capitals, mark_ids, spoken_form, stems
+from arobert_tf.layers.spoken import Transcripts, case_ids, mark_ids, shows_case, spoken_form, stems
 from arobert_tf.layers.tokenizer import Tokenizer, split_words
 
 _MAX_COUNTED_SPELLINGS = 500_000
@@ -44,9 +44,7 @@ class StreamMaker:
             return self._stream(words, tf.zeros_like(words, tf.int32))
         text = Transcripts.split(document[None])
         labels = mark_ids(text, self._scheme)[0] * len(CASES)
-        # Text in one case throughout says nothing about case.
-        has_small = tf.strings.regex_full_match(text.words, r".*\p{Ll}.*")
-        cased = tf.reduce_any(has_capitals(text.words)) & tf.reduce_any(has_small)
+        cased = shows_case(text.words)
         labels += tf.where(cased, case_ids(text.words), len(self._scheme.labels))
         spellings, _, counts = tf.unique_with_counts(
             stems(text.words)[: tf.where(cased, tf.size(text.words), 0)]
@@ -90,11 +88,12 @@ class StreamMaker:
 
 
 def _is_habit(spelling: str, count: int, total: int) -> bool:
-    """Whether a word with a capital inside should always be written so."""
+    """Whether a word with a capital inside is nearly always written so."""
     if not any(character.isupper() for character in spelling[1:]):
         return False
     # The model can produce upper case where the context asks for it, but never mixed case. One
     # long word in capitals is more likely a heading than an acronym.
     if spelling.isupper():
         return count >= 0.8 * total and (count > 1 or len(spelling) <= 4)
-    return count > 0.5 * total
+    is_slip_of_shift_key = count == 1 and spelling[:2].isupper()
+    return count > 0.5 * total and not is_slip_of_shift_key

@@ -8,14 +8,14 @@ from typing import Any
 import tensorflow as tf
 
 from arobert_tf.errors import require
-from arobert_tf.formats.capu import CASES, LOOKAHEAD, CapuScheme, default_marks
+from arobert_tf.formats.capu import CASES, LOOKAHEAD, LOWER, UPPER, CapuScheme, default_marks
 from arobert_tf.formats.corpus import read_documents
 from arobert_tf.formats.files import PathLike, display_name
 from arobert_tf.formats.model_folder import ModelManifest
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.capu_head import NO_LABEL, CapuHead
-from arobert_tf.layers.spoken import Transcripts, case_ids, mark_ids, spoken_form
+from arobert_tf.layers.spoken import Transcripts, case_ids, mark_ids, shows_case, spoken_form
 from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
@@ -26,10 +26,18 @@ from arobert_tf.tasks.punctuate.examples import Windows
 from arobert_tf.tasks.punctuate.restoration import Restored, restore
 from arobert_tf.tasks.punctuate.scoring import best_offsets, capu_metrics
 from arobert_tf.tasks.punctuate.spelling import Names, lower
-from arobert_tf.tasks.punctuate.streaming import STREAM_INPUTS, Stream, stream_step, warn_of_unknown_script
+from arobert_tf.tasks.punctuate.streaming import (
+    STREAM_INPUTS,
+    Stream,
+    restore_in_parts,
+    stream_step,
+    warn_of_unknown_script,
+)
 from arobert_tf.tasks.punctuate.windows import read_words, window_pieces
 
 _CHARACTERS_FOR_CALIBRATION = 300_000
+# Enough for an acronym that was seen once, but context can still tell stem cells from STEM.
+_ACRONYM_BONUS = 4.0
 
 
 class Punctuator(TaskModel):
@@ -44,6 +52,7 @@ class Punctuator(TaskModel):
     ) -> None:
         super().__init__(manifest, vocabulary, confusions)
         self.capu = CapuHead(manifest.encoder.width, self.scheme)
+        self.acronyms = Names([spelling for spelling in self.scheme.spellings if spelling.isupper()])
         self.use_names([])
 
     @property
@@ -53,7 +62,9 @@ class Punctuator(TaskModel):
 
     def use_names(self, names: Iterable[str]) -> None:
         """From now on, write these names of one or more words exactly as given."""
-        self.names = Names([*self.scheme.spellings, *names])
+        self.names = Names(
+            [*(spelling for spelling in self.scheme.spellings if not spelling.isupper()), *names]
+        )
         for traced in ("serve", "serve_stream"):
             self.__dict__.pop(traced, None)
 
@@ -98,7 +109,10 @@ class Punctuator(TaskModel):
     def _emissions(self, text: Transcripts) -> tf.Tensor:
         pieces = self.tokenizer.pieces(spoken_form(text.words), at_least_one=True)
         emissions = read_words(self.encoder, self.capu.emissions, self.vocabulary, pieces, text.splits)
-        return tf.reshape(emissions, [-1, self.capu.crf.tags])
+        is_acronym = self.acronyms(lower(text.words), tf.zeros_like(text.words, tf.bool))[0] != ""
+        is_upper = tf.range(self.capu.crf.tags) % len(CASES) == UPPER
+        bonus = tf.where(is_acronym[:, None] & is_upper, _ACRONYM_BONUS, 0.0)
+        return tf.reshape(emissions, [-1, self.capu.crf.tags]) + bonus
 
     def restore(
         self, text: Transcripts, settled: tf.Tensor | bool = False, closed: tf.Tensor | bool = True
@@ -111,11 +125,7 @@ class Punctuator(TaskModel):
         return restore(text, self._emissions(text), self.capu.crf, self.scheme, self.names, settled, closed)
 
     def answer(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
-        restored = self.restore(Transcripts.split(text))
-        return {
-            "text": restored.text.leads + restored.text.join(),
-            "unknown_script_words": restored.text.count(restored.foreign),
-        }
+        return restore_in_parts(self.restore, text)
 
     def present(self, outputs: dict[str, list[Any]]) -> list[dict[str, Any]]:
         warn_of_unknown_script(sum(outputs["unknown_script_words"]))
@@ -130,7 +140,7 @@ class Punctuator(TaskModel):
         return {**super().signatures(), "stream": self.serve_stream}
 
     def tables(self) -> list[tf.Module]:
-        return [*super().tables(), self.names]
+        return [*super().tables(), self.names, self.acronyms]
 
     def stream(self, lookahead: int = LOOKAHEAD) -> Stream:
         """Start restoring one transcript that arrives bit by bit."""
@@ -164,7 +174,7 @@ class Punctuator(TaskModel):
             return {
                 "true_marks": mark_ids(true, self.scheme)[0],
                 "marks": restored.marks,
-                "true_cases": case_ids(true.words),
+                "true_cases": tf.where(shows_case(true.words), case_ids(true.words), LOWER),
                 "cases": case_ids(restored.text.words),
             }
 

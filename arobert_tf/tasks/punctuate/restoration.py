@@ -7,7 +7,14 @@ import tensorflow as tf
 from arobert_tf.formats.capu import CASES, LOWER, NO_MARK, TITLE, CapuScheme
 from arobert_tf.layers import CRF
 from arobert_tf.layers.capu_head import FORBIDDEN
-from arobert_tf.layers.spoken import Transcripts, after, has_capitals, mark_ids, script_counts
+from arobert_tf.layers.spoken import (
+    Transcripts,
+    after,
+    has_capitals,
+    has_small_letters,
+    mark_ids,
+    script_counts,
+)
 from arobert_tf.phonetics.words import SPACE
 from arobert_tf.tasks.punctuate.spelling import Names, lower, recase
 
@@ -89,7 +96,7 @@ def _is_short(words: tf.Tensor) -> tf.Tensor:
 
 def _has_deliberate_case(text: Transcripts, counted: tf.Tensor) -> tf.Tensor:
     capitals = has_capitals(text.words)
-    small = tf.strings.regex_full_match(text.words, r".*\p{Ll}.*")
+    small = has_small_letters(text.words)
     share = text.count(counted & capitals & ~small) / text.count(counted & (capitals | small))
     return capitals & tf.gather(share < _ALL_CAPITALS_SHARE, text.rows)
 

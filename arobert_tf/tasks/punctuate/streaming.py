@@ -1,15 +1,20 @@
 """Restore a transcript while it is still being spoken."""
 
 from collections.abc import Callable
+from typing import Any
 
 import tensorflow as tf
 
 from arobert_tf.errors import require
 from arobert_tf.layers.spoken import Transcripts
+from arobert_tf.layers.tokenizer import valid_utf8
 from arobert_tf.progress import log
 from arobert_tf.tasks.punctuate.restoration import Restored
 
 CONTEXT_WORDS = 48
+PART_CHARACTERS = 100_000
+_WORDS_REREAD_AFTER_A_PART = 64
+Restore = Callable[[Transcripts, tf.Tensor, tf.Tensor], Restored]
 STREAM_INPUTS = [
     tf.TensorSpec([None], tf.string, name="context"),
     tf.TensorSpec([None], tf.string, name="text"),
@@ -26,7 +31,7 @@ def warn_of_unknown_script(words: int) -> None:
 
 
 def stream_step(
-    restore: Callable[[Transcripts, tf.Tensor, tf.Tensor], Restored],
+    restore: Restore,
     context: tf.Tensor,
     text: tf.Tensor,
     lookahead: tf.Tensor,
@@ -54,6 +59,36 @@ def stream_step(
         "context": tf.where(lookahead <= 0, "", restored.text.join(remembered)),
         "unknown_script_words": both.count(restored.foreign & emitted),
     }
+
+
+def restore_in_parts(restore: Restore, text: tf.Tensor) -> dict[str, tf.Tensor]:
+    """Restore whole texts. A very long one is streamed in parts, which bounds the working memory."""
+    text = valid_utf8(text)
+    sizes = tf.strings.length(text)
+
+    def restore_part(
+        done: tf.Tensor, context: tf.Tensor, pending: tf.Tensor, unknown: tf.Tensor, parts: tf.TensorArray
+    ) -> tuple[Any, ...]:
+        # Parts grow with what is pending, so that even one endless word takes linear time.
+        characters = PART_CHARACTERS + tf.strings.length(pending)
+        enough = tf.strings.substr(text, done, 4 * characters)
+        part = tf.strings.substr(enough, tf.zeros_like(done), characters, unit="UTF8_CHAR")
+        done += tf.strings.length(part)
+        step = stream_step(
+            restore, context, pending + part, tf.where(done < sizes, _WORDS_REREAD_AFTER_A_PART, 0)
+        )
+        unknown += step["unknown_script_words"]
+        return done, step["context"], step["pending"], unknown, parts.write(parts.size(), step["text"])
+
+    def unfinished(done: tf.Tensor, *rest: Any) -> tf.Tensor:
+        return tf.reduce_any(done < sizes) | (rest[-1].size() == 0)
+
+    blank, zeros = tf.zeros_like(text), tf.zeros_like(sizes)
+    parts = tf.TensorArray(tf.string, 0, dynamic_size=True, element_shape=[None])
+    *_, unknown, parts = tf.while_loop(
+        unfinished, restore_part, (zeros, blank, blank, zeros, parts), parallel_iterations=1
+    )
+    return {"text": tf.strings.reduce_join(parts.stack(), axis=0), "unknown_script_words": unknown}
 
 
 class Stream:
