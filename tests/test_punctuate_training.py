@@ -79,6 +79,17 @@ def test_a_word_table_reads_as_text(write):
         list(read_documents(write("b.tsv", "a\tO\nb\tO\nc\tDOT\n")))
 
 
+@pytest.mark.parametrize("row", ["{0};{1}", "{0},{1},", '"{0}"\t"{1}"', "{1}\t{0}", "{0}\t{1}\tnote"])
+def test_a_word_table_saved_another_way(write, row):
+    rows = (row.format(*cells) for cells in [("well", "COMMA"), ("who", "O"), ("knows", "QUESTION")])
+    table = write("a.csv", "\r\n".join(["My words", "", *rows]))
+    assert "".join(read_documents(table)).split() == ["well,", "who", "knows?"]
+
+
+def test_short_lines_of_prose_are_no_word_table(write):
+    assert list(read_documents(write("a.txt", "Well,\nyes,\nno;"))) == ["Well,\nyes,\nno;\n"]
+
+
 def test_text_without_marks_is_refused(learn):
     with pytest.raises(InputError, match="has none of the marks"):
         learn(["no marks here"])

@@ -103,7 +103,8 @@ def _json_cell(value: Any, source: str, line: int) -> str:
     return json.dumps(value) if isinstance(value, bool) else value or ""
 
 
-def _split_cells(lines: Iterable[str], separator: str, source: str, strict: bool = True) -> _Cells:
+def split_cells(lines: Iterable[str], separator: str, source: str, strict: bool = True) -> _Cells:
+    """Each row's line number and cells."""
     if separator == "\t":
         # Most programs write TSV without quoting, so a stray quote must not swallow the next rows.
         for number, line in enumerate(lines, 1):
@@ -132,7 +133,7 @@ def _table_rows(
     samples = [
         (separator, number, cells)
         for separator in separators
-        for number, cells in _split_cells(head, separator, source, strict=False)
+        for number, cells in split_cells(head, separator, source, strict=False)
         if "".join(cells).strip()
     ]
     if not samples:
@@ -149,7 +150,7 @@ def _table_rows(
         positions, width = _positions(header, names, source, header_line), len(header)
         if any(line.strip(f"{separators} \r\n") for line in head[: header_line - 1]):
             log.warning("%s: the header is on line %d; what is above it is not read.", source, header_line)
-    for number, cells in _split_cells(lines, separator, source):
+    for number, cells in split_cells(lines, separator, source):
         if number <= header_line or cells == header or not "".join(cells).strip():
             continue
         if len(cells) <= max(positions) or "".join(cells[width:]).strip():
