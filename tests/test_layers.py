@@ -47,7 +47,7 @@ def test_tokenizer_by_hand():
     assert inputs["truncated"].numpy().tolist() == [False, False, False, True]
 
 
-@given(st.text("ab.é明〇天 \t\n\x0b\x85\xa0\u2028\u3000\u200b😀"))
+@given(st.text("ab.é明〇天 \t\n\x0b\x85\xa0\u2028\u3000\u200b😀\0\1\2\3"))
 def test_the_graph_and_python_agree_on_words(text):
     assert [word.decode() for word in split_words(tf.constant([text])).values.numpy()] == words.split_words(
         text

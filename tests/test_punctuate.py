@@ -8,7 +8,7 @@ import unicodedata
 
 import pytest
 import tensorflow as tf
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import arobert_tf
@@ -71,6 +71,7 @@ def bare(text):
 
 
 @given(TEXTS)
+@example("one\0two \0 \1\2 three\0")
 def test_only_case_and_marks_ever_change(english, text):
     assert_only_case_and_marks_changed(text, restored(english, text))
 

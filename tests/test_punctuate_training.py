@@ -49,10 +49,8 @@ def test_a_table_without_case_teaches_marks_and_keeps_the_case_learned_before(
     learn, write, tmp_path, one_device
 ):
     learn(ENGLISH)
-    table = write(
-        "words.tsv",
-        "well\tCOMMA\nwho\tO\nis\tO\nthere\tPERIOD\nada\tO\nleft\tQUESTION\n" * 300 + "Stray\tO\n",
-    )
+    rows = "well\tCOMMA\nwho\tO\nis\tO\nthere\tPERIOD\nada\tO\nleft\tQUESTION\n"
+    table = write("words.tsv", rows * 299 + rows.replace("who", "Who"))
     options = {"encoder": tmp_path / "model", "epochs": 4, "settings": QUICK, "strategy": one_device}
     model = arobert_tf.train("punctuate", table, valid=table, out=tmp_path / "second", **options)
     assert model.predict_text("well who is there ada left") == [{"text": "Well, who is there. Ada left?"}]

@@ -6,7 +6,7 @@ import tensorflow as tf
 import tensorflow_text as tf_text
 
 from arobert_tf.formats.capu import LOWER, NO_MARK, TITLE, UPPER, CapuScheme
-from arobert_tf.layers.tokenizer import valid_utf8
+from arobert_tf.layers.strings import regex_split
 from arobert_tf.phonetics.words import SPACE
 
 # Some corpora split these off (`do n't`). They still belong to the word before.
@@ -39,7 +39,7 @@ class Transcripts(NamedTuple):
     def split(cls, text: tf.Tensor) -> Self:
         """Take `string[batch]` apart."""
         pattern = f"{_WORD}|{_TAG}"
-        parts = tf_text.regex_split(valid_utf8(text), pattern, pattern)
+        parts = regex_split(text, pattern, pattern)
         is_word = tf.strings.regex_full_match(parts.values, _WORD)
         words_so_far = tf.cumsum(tf.cast(is_word, tf.int64))
         splits = tf.gather(tf.pad(words_so_far, [[1, 0]]), parts.row_splits)

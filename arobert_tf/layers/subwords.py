@@ -8,6 +8,7 @@ import tensorflow_text as tf_text
 from sentencepiece import sentencepiece_model_pb2 as sentencepiece
 
 from arobert_tf.formats.vocabulary import Vocabulary
+from arobert_tf.layers.strings import regex_split
 
 # GPT-2's rule for where a merge may not cross, within one word.
 _BPE_CHUNK = r"'(?:s|t|re|ve|m|ll|d)| ?\p{L}+| ?\p{N}+| ?[^ \p{L}\p{N}]+"
@@ -71,7 +72,7 @@ class BytePairs(tf.Module):
         self._pieces = tf_text.SentencepieceTokenizer(model.SerializeToString())
 
     def __call__(self, words: tf.Tensor) -> tf.RaggedTensor:
-        chunks = tf_text.regex_split(" " + words, _BPE_CHUNK, _BPE_CHUNK)
+        chunks = regex_split(" " + words, _BPE_CHUNK, _BPE_CHUNK)
         pieces = self._pieces.tokenize(tf.strings.unicode_transcode(chunks.values, "ISO-8859-1", "UTF-8"))
         splits = tf.gather(pieces.row_splits, chunks.row_splits)
         return tf.RaggedTensor.from_row_splits(pieces.values, splits, validate=False)

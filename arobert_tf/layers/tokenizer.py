@@ -4,9 +4,9 @@ from typing import Any
 
 import keras
 import tensorflow as tf
-import tensorflow_text as tf_text
 
 from arobert_tf.formats.vocabulary import Vocabulary
+from arobert_tf.layers.strings import regex_split
 from arobert_tf.layers.subwords import SPLITTERS
 from arobert_tf.phonetics.words import SPACE
 
@@ -14,14 +14,9 @@ from arobert_tf.phonetics.words import SPACE
 MAX_WORD_CHARACTERS = 128
 
 
-def valid_utf8(text: tf.Tensor) -> tf.Tensor:
-    """The text with U+FFFD for each invalid byte, so that one bad row cannot fail its batch."""
-    return tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")
-
-
 def split_words(text: tf.Tensor) -> tf.RaggedTensor:
     """The words of each text, [batch, (words)]: runs between white space, and single Han characters."""
-    return tf_text.regex_split(valid_utf8(text), rf"\p{{Han}}|[{SPACE}]+", r"\p{Han}")
+    return regex_split(text, rf"\p{{Han}}|[{SPACE}]+", r"\p{Han}")
 
 
 def frame(

@@ -18,7 +18,8 @@ from arobert_tf.layers.spoken import (
 from arobert_tf.phonetics.words import SPACE
 from arobert_tf.tasks.punctuate.spelling import Names, lower, recase
 
-_ADDRESS_OR_TAG = r".*(?:[@#=<\[\\]|://|(?i:^www\.|[\pL\pN]{2}\.\pL{2})).*"
+# These keep their case. So does a word with a NUL, where TensorFlow's case mapping would cut it off.
+_ADDRESS_OR_TAG = r".*(?:[@#=<\[\\\x00]|://|(?i:^www\.|[\pL\pN]{2}\.\pL{2})).*"
 _SPEAKER_CHANGE = r"(?s).*(?:>>|&gt;&gt;).*"
 # A new mark goes after closing quotes and signs such as %, and before spaces, tags and opening brackets.
 _BEFORE_NEW_MARK = rf"(?s)^([^{SPACE}\p{{Ps}}\p{{Pi}}<>&]*).*"

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from arobert_tf.errors import require
 from arobert_tf.layers.spoken import Transcripts
-from arobert_tf.layers.tokenizer import valid_utf8
+from arobert_tf.layers.strings import valid_utf8
 from arobert_tf.progress import log
 from arobert_tf.tasks.punctuate.restoration import Restored
 
