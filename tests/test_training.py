@@ -55,6 +55,20 @@ def test_the_three_losses_and_their_gradients_equal_dense_ones(records):
         np.testing.assert_allclose(tf.convert_to_tensor(found), tf.convert_to_tensor(expected), atol=2e-5)
 
 
+def test_a_token_is_ruled_out_until_some_text_needs_it(write, tmp_path, one_device):
+    def bias_after(text, name, encoder):
+        records, out = tmp_path / f"{name}.records", tmp_path / name
+        arobert_tf.prepare(write("a.txt", text * 40), language="zh", encoder=encoder, out=records)
+        arobert_tf.pretrain(records, encoder=encoder, objectives="mlm", steps=2, strategy=one_device, out=out)
+        tokens = Records.open(records).vocabulary.tokens
+        return dict(zip(tokens, read_weights(out / "weights.npz")["masked_lm/bias"], strict=False))
+
+    first = bias_after("明天下雨", "first", None)
+    assert first["[UNK]"] < -1000 and abs(first["雨"]) < 10
+    second = bias_after("明天鼎", "second", tmp_path / "first")
+    assert abs(second["[UNK]"]) < 10 and second["雨"] == pytest.approx(first["雨"], abs=0.01)
+
+
 @pytest.mark.parametrize("sparse", [False, True])
 def test_adam_by_hand(sparse):
     variable = tf.Variable([[1.0], [2.0]])

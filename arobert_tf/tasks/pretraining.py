@@ -18,6 +18,11 @@ from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
 from arobert_tf.tasks.base import EncoderModel
 
+# With this bias a token's probability and gradients are exactly zero, so its logit need not be computed.
+_RULED_OUT = -1e4
+# oneDNN generates code for each new shape of a product, so the number of targets is rounded up to this.
+_TARGETS_MULTIPLE = 16
+
 
 class MaskedLMHead(keras.layers.Layer):
     """BERT's output head. Its last matrix is the encoder's token embeddings."""
@@ -30,15 +35,16 @@ class MaskedLMHead(keras.layers.Layer):
         self.bias = self.add_weight((config.vocabulary_size,), "zeros", name="bias")
         self.built = True
 
-    def logits(self, states: tf.Tensor, embeddings: keras.Variable, precision: str) -> tf.Tensor:
-        """[targets, width] to [targets, vocabulary]."""
+    def logits(
+        self, states: tf.Tensor, embeddings: keras.Variable, precision: str, tokens: np.ndarray | None = None
+    ) -> tf.Tensor:
+        """[targets, width] to [targets, vocabulary], or to the columns of `tokens` alone."""
         states = self.norm(gelu(self.transform(states), self.activation))
-        return project(states, embeddings, self.bias, precision, transposed=True)
-
-    def expect(self, counts: np.ndarray) -> None:
-        """Start the bias at the tokens' frequencies, which training would otherwise learn first."""
-        counts = np.pad(counts, (0, self.bias.shape[0] - len(counts))) + 0.1
-        self.bias.assign(np.log(counts / counts.mean()))
+        kernel, bias = embeddings, self.bias
+        if tokens is not None:
+            # The reshape makes the gradient dense, which for this many rows is the cheaper update.
+            kernel, bias = (tf.gather(tf.reshape(weight, weight.shape), tokens) for weight in (kernel, bias))
+        return project(states, kernel, bias, precision, transposed=True)
 
 
 class PretrainingModel(EncoderModel):
@@ -59,6 +65,9 @@ class PretrainingModel(EncoderModel):
         self._label_ids = np.hstack([own_ids, *(tables[name].ids for name in self._table_names)])
         self._neighbor_weights = np.array([tables[name].weights for name in self._table_names])
         self.masked_lm = MaskedLMHead(manifest.encoder)
+        # A new head rules every token out, until `expect` lets in those that the text needs.
+        self.masked_lm.bias.assign(np.full(self.masked_lm.bias.shape, _RULED_OUT))
+        self._possible = np.zeros(self.masked_lm.bias.shape, bool)
         if "capu" in weights:
             self.capu = CapuHead(manifest.encoder.width, CapuScheme(**manifest.settings))
 
@@ -66,8 +75,22 @@ class PretrainingModel(EncoderModel):
         same_marks = hasattr(self, "capu") and source.has_capu_head(self.manifest.settings["marks"])
         return ["masked_lm", "capu"] if same_marks else ["masked_lm"]
 
+    def expect(self, counts: np.ndarray) -> None:
+        """Let the head predict every token in the labels of a text with these token `counts`.
+
+        One that was ruled out starts at its frequency, which training would otherwise learn first.
+        """
+        bias = self.masked_lm.bias.numpy()
+        needed = np.unique(self._label_ids[counts > 0])
+        admitted = needed[bias[needed] <= _RULED_OUT]
+        bias[admitted] = np.log((counts[admitted] + 0.1) / (counts.mean() + 0.1))
+        self.masked_lm.bias.assign(bias)
+        self._possible = bias > _RULED_OUT
+
     def loss_terms(self, batch: Batch) -> dict[str, tf.Tensor]:
         targets = tf.where(batch["target_weights"] > 0)
+        # The extra ones are the first row's start token, whose weight is zero.
+        targets = tf.pad(targets, [[0, -tf.shape(targets)[0] % _TARGETS_MULTIPLE], [0, 0]])
         terms = {}
         if "capu" in self._objective_weights:
             states, packing = self.encoder.encode(batch)
@@ -84,12 +107,15 @@ class PretrainingModel(EncoderModel):
         return {name: weight * terms[name] for name, weight in self._objective_weights.items()}
 
     def _masked_losses(self, states: tf.Tensor, ids: tf.Tensor) -> dict[str, tf.Tensor]:
-        logits = self.masked_lm.logits(states, self.encoder.token_embeddings, self.encoder.compute_dtype)
-        surprise = -log_probabilities(logits, tf.gather(self._label_ids, ids))  # [targets, 1 + tables * k]
-        own, losses = surprise[:, :1], {"mlm": surprise[:, 0]}
-        for number, name in enumerate(self._table_names):
-            weights = tf.gather(self._neighbor_weights[number], ids)  # [targets, k]
-            others = surprise[:, 1 + number * weights.shape[1] :][:, : weights.shape[1]]
+        tokens = None if self._possible.all() else np.flatnonzero(self._possible)
+        embeddings, precision = self.encoder.token_embeddings, self.encoder.compute_dtype
+        logits = self.masked_lm.logits(states, embeddings, precision, tokens)
+        columns = (np.cumsum(self._possible, dtype=np.int32) - 1).clip(0)[self._label_ids]
+        surprise = -log_probabilities(logits, tf.gather(columns, ids))  # [targets, 1 + tables * k]
+        own, *neighbors = tf.split(surprise, [1, *(table.shape[1] for table in self._neighbor_weights)], 1)
+        losses = {"mlm": tf.squeeze(own, 1)}
+        for name, table, others in zip(self._table_names, self._neighbor_weights, neighbors, strict=True):
+            weights = tf.gather(table, ids)  # [targets, k]
             # The token itself keeps whatever weight its neighbours do not take.
             losses[name] = losses["mlm"] + tf.reduce_sum(weights * (others - own), axis=1)
         return losses

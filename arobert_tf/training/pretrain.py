@@ -84,8 +84,8 @@ def build_model(records: Records, source: Pretrained, weights: dict[str, float])
     counts, tables = records.neighbors()
     confusions = Confusions.stored_in(records.folder) or source.confusions
     model = PretrainingModel(manifest, records.vocabulary, confusions, weights, tables)
-    model.masked_lm.expect(counts)
     model.start_from(source)
+    model.expect(counts)
     return model
 
 
