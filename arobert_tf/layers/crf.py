@@ -11,6 +11,8 @@ import tensorflow as tf
 _LOWEST_TRANSITION = -300.0
 # XLA compiles once a shape, so shapes are rounded up to these.
 _BATCH_MULTIPLE, _LENGTH_MULTIPLE = 8, 16
+# A turn of a graph loop costs more than a step of Viterbi, so each turn takes several.
+_STEPS_A_TURN = 4
 
 
 @keras.saving.register_keras_serializable(package="arobert_tf")
@@ -67,34 +69,46 @@ class CRF(keras.layers.Layer):
 
     def marginals(self, emissions: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
         """P(tag) at each position, [batch, length, tags], with zeros for padding."""
-        emissions, mask = self._masked(emissions, lengths, spare=1)
+        emissions, mask = self._masked(emissions, lengths, spare=tf.constant(1))
         return _forward_backward(emissions, mask, tf.convert_to_tensor(self.transitions))[1][:, :-1]
 
     def decode(self, emissions: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
         """The best path by Viterbi, [batch, length], with zeros for padding."""
-        emissions, mask = self._masked(emissions, lengths, spare=2)  # tf.scan needs a step to take.
-        emissions = tf.transpose(emissions, [1, 0, 2])  # [length, batch, tags]
+        length = tf.shape(emissions)[1]
+        emissions, mask = self._masked(emissions, lengths, spare=_shortfall(length, _STEPS_A_TURN))
+        batch, turns = tf.shape(mask)[0], tf.shape(mask)[1] // _STEPS_A_TURN
+        emissions = tf.reshape(
+            tf.transpose(emissions, [1, 0, 2]), [turns, _STEPS_A_TURN, batch, 1, self.tags]
+        )
         into = tf.transpose(self.transitions)  # [to, from]
 
-        def advance(best: tf.Tensor, emission: tf.Tensor) -> tf.Tensor:
-            best = tf.reduce_max(best[:, None, :] + into, axis=2) + emission
-            return best - tf.reduce_max(best, axis=1, keepdims=True)  # Keeps long rows precise.
+        def advance(state: tuple[tf.Tensor, tf.Tensor], turn: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            arriving, bests = state[0], []
+            for emission in tf.unstack(turn):
+                bests.append(arriving + emission)
+                arriving = tf.expand_dims(tf.reduce_max(bests[-1] + into, axis=2), 1)
+            # Lowering the scores keeps long rows precise.
+            return arriving - tf.reduce_max(arriving, axis=2, keepdims=True), tf.stack(bests)
 
-        best = tf.concat([emissions[:1], tf.scan(advance, emissions[1:], emissions[0])], axis=0)
+        start = tf.zeros_like(emissions[0])
+        best = tf.scan(advance, emissions, (start[0], start))[1][:, :, :, 0]  # [turns, steps, batch, tags]
         # A row's last tag has no transition after it: an extra row of zeros stands for that.
         into_next = tf.pad(into, [[0, 1], [0, 0]])
 
-        def retreat(following: tf.Tensor, step: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-            scores, is_real = step
-            tag = tf.argmax(scores + tf.gather(into_next, following), axis=1, output_type=tf.int32)
-            return tf.where(is_real, tag, self.tags)
+        def retreat(later: tf.Tensor, turn: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+            path = [later[0]]
+            for scores, is_real in reversed([*zip(*map(tf.unstack, turn), strict=True)]):
+                tag = tf.argmax(scores + tf.gather(into_next, path[0]), axis=1, output_type=tf.int32)
+                path.insert(0, tf.where(is_real, tag, self.tags))
+            return tf.stack(path[:-1])
 
-        past_end = tf.fill(tf.shape(mask)[:1], self.tags)
-        path = tf.scan(retreat, (best, tf.transpose(mask)), past_end, reverse=True)
-        return tf.where(mask, tf.transpose(path), 0)[:, :-2]
+        real = tf.reshape(tf.transpose(mask), [turns, _STEPS_A_TURN, batch])
+        path = tf.scan(retreat, (best, real), tf.fill([_STEPS_A_TURN, batch], self.tags), reverse=True)
+        path = tf.transpose(tf.reshape(path, [turns * _STEPS_A_TURN, batch]))
+        return tf.where(mask, path, 0)[:, :length]
 
     def _masked(
-        self, emissions: tf.Tensor, lengths: tf.Tensor, spare: int = 0
+        self, emissions: tf.Tensor, lengths: tf.Tensor, spare: tf.Tensor | None = None
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Float32 emissions with zeros for padding, and the mask; `spare` columns of padding are added."""
         emissions = tf.cast(emissions, tf.float32)
@@ -102,7 +116,7 @@ class CRF(keras.layers.Layer):
             raise ValueError(f"emissions must be [batch, length, {self.tags}], not {emissions.shape}")
         mask = tf.sequence_mask(tf.reshape(lengths, [-1]), tf.shape(emissions)[1])
         emissions = tf.where(mask[:, :, None], emissions, 0.0)
-        if spare:
+        if spare is not None:
             return tf.pad(emissions, [[0, 0], [0, spare], [0, 0]]), tf.pad(mask, [[0, 0], [0, spare]])
         return emissions, mask
 
