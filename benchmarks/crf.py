@@ -12,7 +12,9 @@ from worker import Jobs
 BATCH, TAGS, LENGTHS = 32, 15, (16, 128, 512)
 
 
-def _jobs(likelihood: Callable[..., Any], decode: Callable[..., Any], transitions: Any, xla: bool) -> Jobs:
+def _jobs(
+    likelihood: Callable[..., Any], decode: Callable[..., Any], transitions: Any, xla: tuple[str, ...]
+) -> Jobs:
     def learn(emissions: tf.Tensor, lengths: tf.Tensor, tags: tf.Tensor) -> Any:
         with tf.GradientTape() as tape:
             tape.watch(emissions)
@@ -25,13 +27,13 @@ def _jobs(likelihood: Callable[..., Any], decode: Callable[..., Any], transition
         emissions = tf.constant(generator.standard_normal((BATCH, length, TAGS), np.float32))
         lengths = tf.constant(generator.integers(length // 2, length + 1, BATCH), tf.int32)
         tags = tf.constant(generator.integers(TAGS, size=(BATCH, length)), tf.int32)
-        case, compiled = f"length {length}", partial(tf.function, jit_compile=xla)
-        jobs["crf", case] = partial(compiled(learn), emissions, lengths, tags)
-        jobs["crf_decode", case] = partial(compiled(decode), emissions, lengths)
+        for row, function, more in (("crf", learn, [tags]), ("crf_decode", decode, [])):
+            compiled = tf.function(function, jit_compile=row in xla)
+            jobs[row, f"length {length}"] = partial(compiled, emissions, lengths, *more)
     return jobs
 
 
-def ours(data: Path, xla: bool = False) -> Jobs:
+def ours(data: Path, xla: tuple[str, ...] = ()) -> Jobs:
     """Our layer."""
     from arobert_tf.layers import CRF
 
@@ -39,7 +41,7 @@ def ours(data: Path, xla: bool = False) -> Jobs:
     return _jobs(crf.log_likelihood, crf.decode, crf.transitions.value, xla)
 
 
-def addons(data: Path, xla: bool = False) -> Jobs:
+def addons(data: Path, xla: tuple[str, ...] = ()) -> Jobs:
     """tensorflow-addons."""
     from tensorflow_addons.text import crf_decode, crf_log_likelihood
 
@@ -52,5 +54,6 @@ def addons(data: Path, xla: bool = False) -> Jobs:
     )
 
 
-ours_xla = partial(ours, xla=True)
-addons_xla = partial(addons, xla=True)
+ours_xla = partial(ours, xla=("crf", "crf_decode"))
+# XLA refuses the gradient of its likelihood.
+addons_xla = partial(addons, xla=("crf_decode",))

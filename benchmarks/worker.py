@@ -13,6 +13,8 @@ from typing import Any
 # By row and input.
 Jobs = dict[tuple[str, str], Callable[[], object]]
 _SECONDS_A_ROUND = 0.5
+# Kernels are generated for each shape on first sight, which a real run pays for once.
+_SECONDS_TO_WARM_UP = 10
 # Thread pools spin for a while after their work, which would slow whoever comes next.
 _SECONDS_TO_SETTLE = 0.25
 
@@ -37,20 +39,25 @@ class Worker(subprocess.Popen):
         return json.loads(line)
 
 
+def _seconds_a_run(job: Callable[[], object], at_least: float) -> float:
+    runs, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < at_least:
+        job()
+        runs += 1
+    return elapsed / runs
+
+
 def _serve(module: str, contender: str, data: str) -> None:
     answers, sys.stdout = sys.stdout, sys.stderr
     jobs: Jobs = getattr(importlib.import_module(module), contender)(Path(data))
-    for job in [*jobs.values()] * 2:
+    for job in jobs.values():
         job()
+        _seconds_a_run(job, _SECONDS_TO_WARM_UP / len(jobs))
     print(json.dumps(list(jobs)), file=answers, flush=True)
     for line in sys.stdin:
         job = jobs[tuple(json.loads(line))]
         time.sleep(_SECONDS_TO_SETTLE)
-        runs, start = 0, time.perf_counter()
-        while (elapsed := time.perf_counter() - start) < _SECONDS_A_ROUND:
-            job()
-            runs += 1
-        print(elapsed / runs, file=answers, flush=True)
+        print(_seconds_a_run(job, _SECONDS_A_ROUND), file=answers, flush=True)
 
 
 if __name__ == "__main__":
