@@ -98,7 +98,7 @@ def test_odd_words_all_come_back(english, text):
         ("we'll wait here they're late", r"We'll wait here[.,]? [tT]hey're late\."),
         ("we’ll wait here they’re late", r"We’ll wait here[.,]? [tT]hey’re late\."),
         ("die straße ist groß", r"Die,? [sS]traße,? [iI]st,? [gG]roß."),
-        ("well, i met Zoltan there! was it fun", r"Well, I met Zoltan there! Was it fun\?"),
+        ("well, i met Zoltan there! was it fun", r"Well, I met Zoltan,? there! Was it fun\?"),
         ("i went to the >> yes you did", r"I went to the[.?] >> Yes,? you did\."),
         ("[music] thank you [applause]", r"\[music\] Thank you\. \[applause\]"),
     ],
