@@ -32,13 +32,14 @@ def main(data: str, confusions_file: str) -> None:
     noisy = [text for _ in range(20) for text in mishearing.draw(generator)]
     for name, training in {"clean": (texts, labels), "misheard": (noisy, labels * 20)}.items():
         scores = {}
-        for longest, strength in product((2, 3, 4), (0.1, 0.3, 1, 3, 10)):
-            features = TfidfVectorizer(analyzer="char", ngram_range=(1, longest), sublinear_tf=True)
-            svm = make_pipeline(features, LinearSVC(C=strength, random_state=0)).fit(*training)
-            scores[longest, strength] = svm.score(valid, answers), svm.score(misheard, answers)
+        for longest, idf, strength in product((2, 3), (True, False), (0.1, 0.3, 1, 3, 10)):
+            features = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, longest), use_idf=idf)
+            classifier = LinearSVC(C=strength, class_weight="balanced", random_state=0)
+            svm = make_pipeline(features, classifier).fit(*training)
+            scores[longest, idf, strength] = svm.score(valid, answers), svm.score(misheard, answers)
         best = max(scores, key=scores.__getitem__)
         on_clean, on_misheard = scores[best]
-        print(f"trained on {name} text, (n, C) = {best}: clean {on_clean:.2%}, misheard {on_misheard:.2%}")
+        print(f"{name} training, (n, idf, C) = {best}: clean {on_clean:.2%}, misheard {on_misheard:.2%}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How many unseen errors AMMLM's neighbours cover: python benchmarks/syllable_cap.py DATA RECORDS
 
-RECORDS supplies the vocabulary and its counts. Each recogniser's odd pairs are mined, and its even ones scored.
+RECORDS supplies the vocabulary and its counts. Each recogniser's odd pairs are mined, its even ones scored.
 """
 
 import sys
