@@ -12,7 +12,7 @@ NO_MARK = 0
 WESTERN_MARKS = ".,!?"
 CHINESE_MARKS = "。，、！？"
 # The words that a stream holds back by default, to see what follows before it commits to a mark.
-LOOKAHEAD = 8
+LOOKAHEAD = 16
 
 # What a mark counts as, in order of preference, when it is not in the chosen set.
 _STAND_INS = {
