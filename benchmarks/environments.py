@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
+import virtualenv
+
 HERE = Path(__file__).resolve().parent
+# tensorflow-addons has no build past Python 3.11.
+_PYTHONS = {"addons": "3.11"}
 
 
 def interpreter(name: str | None) -> Path:
@@ -16,7 +19,7 @@ def interpreter(name: str | None) -> Path:
     python, installed = folder / "bin/python", folder / "installed.txt"
     if not installed.exists() or installed.read_text() != requirements.read_text():
         print(f"Installing {requirements.name} into {folder}", file=sys.stderr)
-        venv.create(folder, clear=True, with_pip=True)
+        virtualenv.cli_run([str(folder), "--clear", "--python", _PYTHONS.get(name, sys.executable)])
         subprocess.run([python, "-m", "pip", "install", "-qr", requirements], check=True, stdout=sys.stderr)
         installed.write_text(requirements.read_text())
     return python

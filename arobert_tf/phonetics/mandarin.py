@@ -43,5 +43,5 @@ class Mandarin(SyllablePhonetics):
 
     def sounds_in_context(self, words: Sequence[str]) -> list[Sound | None]:
         characters = "".join(word if self.sound(word) else " " for word in words)
-        readings = lazy_pinyin(characters, Style.TONE, errors=list)  # type: ignore[arg-type]
+        readings = lazy_pinyin(characters, Style.TONE, errors=list)
         return [None if reading == " " else _parse(reading) for reading in readings]

@@ -1,14 +1,12 @@
 """Adam, by TensorFlow's fused kernel."""
 
-from typing import TypeAlias
-
 import tensorflow as tf
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-6
 MAX_GRADIENT_NORM = 1.0
 # A CRF's transitions are whole logits, and could not get far at an encoder's rate.
 TRANSITION_RATE = 0.01
-Gradient: TypeAlias = tf.Tensor | tf.IndexedSlices
+type Gradient = tf.Tensor | tf.IndexedSlices
 
 
 class Adam:

@@ -1,6 +1,6 @@
 """Write `crf_addons.json`: tensorflow-addons' answers for seeded inputs.
 
-tensorflow-addons cannot import under Keras 3, so run this in an environment of its own:
+tensorflow-addons cannot import under Keras 3, so run this in a Python 3.11 environment of its own:
 
     pip install -r benchmarks/peers/addons.txt && python tests/oracles/crf_addons.py
 """
