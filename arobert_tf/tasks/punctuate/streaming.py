@@ -11,7 +11,8 @@ from arobert_tf.layers.strings import valid_utf8
 from arobert_tf.progress import log
 from arobert_tf.tasks.punctuate.restoration import Restored
 
-CONTEXT_WORDS = 48
+# With the look-ahead this nearly fills a window, as in training. Half as many lose over 2 points of F1.
+CONTEXT_WORDS = 88
 PART_CHARACTERS = 100_000
 _WORDS_REREAD_AFTER_A_PART = 64
 Restore = Callable[[Transcripts, tf.Tensor, tf.Tensor], Restored]
