@@ -8,6 +8,6 @@ xz -dc "$text/tatoeba.txt.xz" | awk 'NR % 6 == 0' >> "$out/train.txt"
 xz -dc "$text/unc_news.txt.xz" | tail -n 500 > "$out/valid.txt"
 
 arobert train punctuate "$out/train.txt" --valid "$out/valid.txt" --language vi \
-  --encoder distilbert/distilbert-base-multilingual-cased \
-  --epochs 1 --batch-size 8 --learning-rate 1.5e-4 --out "$out/model"
+  --encoder FacebookAI/xlm-roberta-base \
+  --epochs 1 --batch-size 8 --learning-rate 1e-4 --out "$out/model"
 arobert evaluate "$out/model" "$out/valid.txt"

@@ -24,7 +24,8 @@ from arobert_tf.training.devices import default_strategy
 from arobert_tf.training.loop import Run, run_training
 from arobert_tf.training.settings import TrainingSettings
 
-DEFAULT_WEIGHTS = {"mlm": 1.0, "pmlm": 0.5, "ammlm": 0.5, "capu": 1.0}
+# The paper sums capu over every word, and MLM over the 15% that are masked.
+DEFAULT_WEIGHTS = {"mlm": 1.0, "pmlm": 0.5, "ammlm": 0.5, "capu": 6.7}
 _NEEDS = {"pmlm": "a --language whose sounds are known", "ammlm": "--confusions", "capu": "--spoken"}
 
 
