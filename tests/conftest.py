@@ -24,6 +24,16 @@ settings.register_profile(
     suppress_health_check=[*HealthCheck],
 )
 settings.load_profile("quick")
+WITHOUT_OUR_PACKAGE = """
+import json, sys
+sys.modules["arobert_tf"] = None
+import tensorflow as tf, tensorflow_text
+model, answers = tf.saved_model.load(sys.argv[1]), {}
+for signature, inputs in json.load(sys.stdin).items():
+    outputs = model.signatures[signature](**{name: tf.constant(value) for name, value in inputs.items()})
+    answers[signature] = {name: tensor.numpy().tolist() for name, tensor in outputs.items()}
+print(json.dumps(answers, default=bytes.decode))
+"""
 
 
 @pytest.fixture(scope="session")
@@ -105,3 +115,15 @@ def arobert():
         return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", timeout=300)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """Export a model, and call its signatures in a process that cannot import this package."""
+
+    def call(model, requests, **options):
+        folder = arobert_tf.export(model, out=tmp_path_factory.mktemp("export"), **options)
+        command = [sys.executable, "-c", WITHOUT_OUR_PACKAGE, str(folder)]
+        return json.loads(subprocess.check_output(command, input=json.dumps(requests), text=True))
+
+    return call

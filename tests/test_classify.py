@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 import tensorflow as tf
@@ -12,14 +10,6 @@ from arobert_tf import InputError
 from arobert_tf.tasks.classify import Classifier
 
 TEXTS = ["帮我查北京的天气", "", "打电话给妈妈" * 200, "明 天 七 点 的 闹 钟", "明天七点的闹钟", "😀 ok"]
-WITHOUT_OUR_PACKAGE = """
-import json, sys
-sys.modules["arobert_tf"] = None
-import tensorflow as tf, tensorflow_text
-model = tf.saved_model.load(sys.argv[1])
-answers = model.signatures["serving_default"](text=tf.constant(json.load(sys.stdin)))
-print(json.dumps([[x.decode() for x in answers["label"].numpy()], answers["score"].numpy().tolist()]))
-"""
 
 
 @pytest.fixture(scope="module")
@@ -34,26 +24,21 @@ def test_it_learns_and_its_metrics_equal_scikit_learns(model, sample, write):
     data, true = write("cut.jsonl", rows), [row["label"] for row in rows]
     predicted = [answer["label"] for answer in arobert_tf.predict(model, data)]
     assert true != predicted
-    assert arobert_tf.evaluate(model, data) == pytest.approx(
-        {
-            "rows": len(rows),
-            "accuracy": accuracy_score(true, predicted),
-            "weighted_f1": f1_score(true, predicted, average="weighted"),
-        }
-    )
+    metrics = arobert_tf.evaluate(model, data)
+    assert metrics["accuracy"] == pytest.approx(accuracy_score(true, predicted))
+    assert metrics["weighted_f1"] == pytest.approx(f1_score(true, predicted, average="weighted"))
 
 
-def test_alone_in_a_batch_and_exported_give_one_answer(model, tmp_path, caplog):
+def test_alone_in_a_batch_and_exported_give_one_answer(model, exported, tmp_path, caplog):
     together = model.predict_text(TEXTS)
     assert "1 of 6 rows were cut" in caplog.text
     assert together == [pytest.approx(model.predict_text([text])[0], abs=1e-5) for text in TEXTS]
     assert together[3] == pytest.approx(together[4], abs=1e-5)
 
     assert [arobert_tf.export(model, out=tmp_path).name for _ in range(2)] == ["1", "2"]
-    command = [sys.executable, "-c", WITHOUT_OUR_PACKAGE, str(tmp_path / "2")]
-    labels, scores = json.loads(subprocess.check_output(command, input=json.dumps(TEXTS), text=True))
-    assert labels == [answer["label"] for answer in together]
-    assert scores == pytest.approx([answer["score"] for answer in together], abs=1e-5)
+    served = exported(model, {"serving_default": {"text": TEXTS}})["serving_default"]
+    assert served["label"] == [answer["label"] for answer in together]
+    assert served["score"] == pytest.approx([answer["score"] for answer in together], abs=1e-5)
     stored = sum(path.stat().st_size for path in (tmp_path / "2/variables").iterdir())
     assert stored < 1.1 * 4 * model.count_params()
 

@@ -47,6 +47,8 @@ def test_punctuate_is_quiet_and_takes_names(arobert, write):
         ("pretrain {bad} --out {out}", "has no records.json"),
         ("train classify {bad} --out {out}", "bad.tsv, line 1: has no 'text' field"),
         ("train paint {bad} --out {out}", "unknown task 'paint'"),
+        ("train tag {bad} --out {out}", "bad.tsv, line 3: has 1 columns where most lines have 2"),
+        ("train tag {bad} --two-tower --out {out}", "--two-tower is not for the tag task"),
         ("predict {out} {bad}", "is not a model folder"),
     ],
 )

@@ -128,3 +128,12 @@ def test_fit_learns_transitions():
     alternating = np.tile([1, 0], (4, 3))
     model.fit([first_is_one, np.full(4, 6), alternating], epochs=10, verbose=0)
     assert crf(first_is_one, np.full(4, 6)).numpy().tolist() == alternating.tolist()
+
+
+def test_forbidden_transitions_are_in_no_path():
+    crf = CRF.from_config(CRF(2, allowed=[[True, False], [True, True]]).get_config())
+    emissions, lengths = tf.math.log([[[3.0, 1.0], [1.0, 2.0]]]), tf.constant([2])
+    # The paths 00, 10 and 11 weigh 3, 1 and 2. The forbidden 01 would weigh 6.
+    assert crf.decode(emissions, lengths).numpy().tolist() == [[0, 0]]
+    assert crf.marginals(emissions, lengths)[0, :, 0].numpy() == pytest.approx([3 / 6, 4 / 6])
+    assert float(tf.exp(crf.log_likelihood(emissions, lengths, [[1, 1]]))[0]) == pytest.approx(2 / 6)

@@ -12,8 +12,8 @@ from arobert_tf.formats.corpus import read_documents
 from arobert_tf.formats.model_folder import EncoderConfig
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Encoder
+from arobert_tf.layers.windows import read_words
 from arobert_tf.tasks.punctuate.scoring import capu_metrics
-from arobert_tf.tasks.punctuate.windows import read_words
 
 QUICK = TrainingSettings(batch_size=4, learning_rate=3e-3)
 ENGLISH = ["Ada sent the PDF from her iPhone.", "Well, who is there?", "We saw McDonald, then left."]

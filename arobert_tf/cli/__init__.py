@@ -1,13 +1,42 @@
-"""The `arobert` command. Each subcommand parses, calls one public function and prints."""
+"""The `arobert` command. Each subcommand parses, calls one public function and prints.
+
+They reach the library through `arobert_tf`, which imports TensorFlow only on use.
+"""
 
 import faulthandler
 import logging
 import os
 import sys
 
-from arobert_tf.cli.commands import app
+from typer import Typer
+
+from arobert_tf.cli.answering import demo, evaluate, export, predict, punctuate, rank
+from arobert_tf.cli.preparing import mine, neighbors, prepare
+from arobert_tf.cli.training import distill, pretrain, train
 from arobert_tf.errors import InputError
 from arobert_tf.progress import log
+
+app = Typer(
+    help="Understand and punctuate speech-recogniser text.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo,
+    mine,
+    prepare,
+    neighbors,
+    pretrain,
+    train,
+    distill,
+    evaluate,
+    predict,
+    rank,
+    punctuate,
+    export,
+):
+    app.command()(command)
 
 
 def main() -> None:

@@ -16,6 +16,10 @@ Encoder = Annotated[
 Confusions = Annotated[str | None, Option(help="A file that `mine` wrote.")]
 Noise = Annotated[float, Option(help="Mishear this share of the words, such as 0.1.")]
 Marks = Annotated[str | None, Option(help="The marks to learn.", show_default=".,!? or 。，、！？ for zh")]
+Ontology = Annotated[str | None, Option(help="slots: a file of the values that each slot can take.")]
+Valid = Annotated[str | None, Option(help="Labelled data, to choose the best epoch and calibrate scores.")]
+Epochs = Annotated[int | None, Option(min=1, show_default="by task")]
+Compact = Annotated[bool, Option("--compact", help="Round the weights to a sixth of the size.")]
 Names = Annotated[str | None, Option(help="A file of names, one a line, to be spelt exactly so.")]
 
 _COLUMN = "The column's name, or its number from 1 in a file without a header."

@@ -17,9 +17,14 @@ def read_documents(path: PathLike) -> Iterator[str]:
 
     JSON Lines, CSV and other TSV give their `text` column.
     """
+    return documents(_read_text(path))
+
+
+def documents(lines: Iterable[str]) -> Iterator[str]:
+    """Lines, with their endings, joined and cut into such stretches."""
     stretch: list[str] = []
     size = 0
-    for line in _read_text(path):
+    for line in lines:
         for part in _cut(line):
             stretch.append(part)
             size += len(part)

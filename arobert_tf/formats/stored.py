@@ -10,6 +10,9 @@ from typing import Any
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.files import PathLike, read_lines
 
+# Options for reading users' JSON: numbers stay as typed, so the labels 1.0 and 1.00 are two labels.
+AS_TYPED: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": str}
+
 
 @contextmanager
 def json_errors(source: object, first_line: int = 1) -> Iterator[None]:
@@ -28,9 +31,9 @@ def parse_json(text: str, source: object, first_line: int = 1, **options: Any) -
         return json.loads(text, **options)
 
 
-def read_json(path: PathLike) -> Any:
+def read_json(path: PathLike, **options: Any) -> Any:
     """The content of a JSON file."""
-    return parse_json("".join(read_lines(path)), path)
+    return parse_json("".join(read_lines(path)), path, **options)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.files import PathLike, display_name, extension, read_lines
-from arobert_tf.formats.stored import parse_json
+from arobert_tf.formats.stored import AS_TYPED, parse_json
 from arobert_tf.progress import log
 
 LINES_SEARCHED_FOR_HEADER = 30
@@ -29,6 +29,7 @@ class Columns:
     label: str = "label"
     hypothesis: str = "hypothesis"
     reference: str = "reference"
+    text_pair: str = "text_pair"
 
 
 class Row(NamedTuple):
@@ -43,16 +44,50 @@ def read_rows(path: PathLike, names: Sequence[str], plain_text: bool = False) ->
 
     With `plain_text`, a file that is not a table gives each of its lines as a row.
     """
-    source, kind = display_name(path), extension(path)
-    lines = read_lines(path)
-    head = list(islice(lines, LINES_SEARCHED_FOR_HEADER))
-    lines = chain(head, lines)
-    first = next((line.strip() for line in head if line.strip()), "")
-    if kind in _JSON_EXTENSIONS or (kind not in _TABLE_EXTENSIONS and re.match(r'\{\s*"', first)):
-        return _json_rows(lines, names, source, is_array=first.startswith("["))
-    if plain_text and kind not in _TABLE_EXTENSIONS and not _starts_with_header(first, names):
-        return (Row(number, (line.rstrip("\r\n"),)) for number, line in enumerate(lines, 1))
-    return _table_rows(lines, head, names, source, kind) if first else iter(())
+    return Table(path).rows(names, plain_text)
+
+
+class Table:
+    """A file whose first lines have been looked at. Its content can be read once."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.source, self.kind = display_name(path), extension(path)
+        lines = read_lines(path)
+        self.head = list(islice(lines, LINES_SEARCHED_FOR_HEADER))
+        self.lines = chain(self.head, lines)
+        self._first = next((line.strip() for line in self.head if line.strip()), "")
+        looks_like_json = re.match(r'(\[\s*)*\{\s*"', "".join(line[:100] for line in self.head).lstrip())
+        self.is_json = self.kind in _JSON_EXTENSIONS or bool(
+            self.kind not in _TABLE_EXTENSIONS and looks_like_json
+        )
+
+    def json_items(self) -> Iterator[tuple[int, Any]]:
+        """The values of JSON Lines by line, or of one array by their number."""
+        if self._first.startswith("["):
+            return enumerate(parse_json("".join(self.lines), self.source, **AS_TYPED), 1)
+        numbered = ((number, line.strip()) for number, line in enumerate(self.lines, 1))
+        return (
+            (number, parse_json(line, self.source, number, **AS_TYPED)) for number, line in numbered if line
+        )
+
+    def rows(self, names: Sequence[str], plain_text: bool = False) -> Iterator[Row]:
+        """As `read_rows` describes."""
+        if self.is_json:
+            return (_json_row(item, names, self.source, number) for number, item in self.json_items())
+        may_be_plain = plain_text and len(names) == 1 and self.kind not in _TABLE_EXTENSIONS
+        if may_be_plain and not _starts_with_header(self._first, names):
+            return (Row(number, (line.rstrip("\r\n"),)) for number, line in enumerate(self.lines, 1))
+        return _table_rows(self.lines, self.head, names, self.source, self.kind) if self._first else iter(())
+
+
+def read_requests(path: PathLike) -> Iterator[tuple[str, list[str]]]:
+    """Each JSON object's `text`, and its list of `candidates`."""
+    source = display_name(path)
+    for number, item in Table(path).json_items():
+        text, candidates = json_fields(item, ["text", "candidates"], source, number)
+        if not isinstance(candidates, list):
+            raise InputError("`candidates` should be a list of texts", source, number)
+        yield json_cell(text, source, number), [json_cell(value, source, number) for value in candidates]
 
 
 def _key(name: str) -> str:
@@ -66,7 +101,7 @@ def _starts_with_header(line: str, names: Sequence[str]) -> bool:
     return is_table or names[0].isdecimal()
 
 
-def _positions(header: Iterable[str], names: Sequence[str], source: str, line: int) -> list[int]:
+def _positions(header: Iterable[str], names: Sequence[str], source: str, line: int | None) -> list[int]:
     header = list(header)
     if all(header.count(name) == 1 for name in names):
         return [header.index(name) for name in names]
@@ -78,24 +113,22 @@ def _positions(header: Iterable[str], names: Sequence[str], source: str, line: i
     return [keys.index(_key(name)) for name in names]
 
 
-def _json_rows(lines: Iterable[str], names: Sequence[str], source: str, is_array: bool) -> Iterator[Row]:
-    # Numbers stay as typed, so the labels 1.0 and 1.00 are two labels.
-    as_typed: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": str}
-    items: Iterable[tuple[int, Any]]
-    if is_array:
-        items = enumerate(parse_json("".join(lines), source, **as_typed), 1)
-    else:
-        numbered = ((number, line.strip()) for number, line in enumerate(lines, 1))
-        items = ((number, parse_json(line, source, number, **as_typed)) for number, line in numbered if line)
-    for number, item in items:
-        if not isinstance(item, dict):
-            raise InputError("is not a JSON object", source, number)
-        values = list(item.values())
-        cells = (_json_cell(values[at], source, number) for at in _positions(item, names, source, number))
-        yield Row(number, tuple(cells))
+def json_fields(item: Any, names: Sequence[str], source: str, line: int | None) -> list[Any]:
+    """The named fields of a JSON object, whatever their letter case."""
+    if not isinstance(item, dict):
+        raise InputError("is not a JSON object", source, line)
+    values = list(item.values())
+    return [values[at] for at in _positions(item, names, source, line)]
 
 
-def _json_cell(value: Any, source: str, line: int) -> str:
+def _json_row(item: Any, names: Sequence[str], source: str, line: int) -> Row:
+    return Row(
+        line, tuple(json_cell(value, source, line) for value in json_fields(item, names, source, line))
+    )
+
+
+def json_cell(value: Any, source: str, line: int | None) -> str:
+    """A JSON value as the text of a cell."""
     if isinstance(value, list | dict):
         raise InputError(f"expected text or a number, not {str(value)[:60]}", source, line)
     if isinstance(value, str) and re.search("[\ud800-\udfff]", value):

@@ -8,10 +8,9 @@ import tensorflow as tf
 
 from arobert_tf.formats.capu import CASES, CapuScheme
 from arobert_tf.layers.basic import Projection
-from arobert_tf.layers.crf import CRF
+from arobert_tf.layers.crf import CRF, FORBIDDEN
 
 NO_LABEL = -1
-FORBIDDEN = -1e4
 
 
 class CapuHead(keras.layers.Layer):

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
+FORBIDDEN = -1e4
 # The recursions multiply float64 probabilities, which is far cheaper than a log-sum-exp a step.
 # A transition this far below the best counts as no lower, so that no sum can vanish.
 _LOWEST_TRANSITION = -300.0
@@ -22,11 +24,13 @@ class CRF(keras.layers.Layer):
     `lengths` is [batch]; whatever lies past a row's length is ignored, NaN included. The maths is
     at least float32 under any policy. Calling the layer decodes; calling it with `tags` also adds
     the mean negative log-likelihood to the model's losses, so that `fit` trains it.
+    `allowed` [tags, tags] says which tag may follow which; by default any may.
     """
 
-    def __init__(self, tags: int, **kwargs: Any) -> None:
+    def __init__(self, tags: int, allowed: Any = None, **kwargs: Any) -> None:
         super().__init__(**{**kwargs, "autocast": False})
         self.tags = tags
+        self.allowed = None if allowed is None else np.array(allowed, bool).reshape(tags, tags)
         # transitions[i, j] scores tag j after tag i.
         self.transitions = self.add_weight((tags, tags), "zeros", name="transitions", autocast=False)
         self.built = True
@@ -45,7 +49,7 @@ class CRF(keras.layers.Layer):
         emissions, mask = self._masked(emissions, lengths)
         chosen = tf.one_hot(tf.where(mask, tf.cast(tags, tf.int32), -1), self.tags)
         steps = tf.matmul(chosen[:, :-1], chosen[:, 1:], transpose_a=True)  # [batch, tags, tags]
-        return tf.reduce_sum(emissions * chosen, [1, 2]) + tf.reduce_sum(steps * self.transitions, [1, 2])
+        return tf.reduce_sum(emissions * chosen, [1, 2]) + tf.reduce_sum(steps * self._scores(), [1, 2])
 
     def log_partition(self, emissions: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
         """The log of the summed scores of all paths, [batch]. It is compiled with XLA."""
@@ -65,12 +69,12 @@ class CRF(keras.layers.Layer):
 
             return log_sum[:batch], gradient
 
-        return partition(emissions, tf.convert_to_tensor(self.transitions))
+        return partition(emissions, self._scores())
 
     def marginals(self, emissions: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
         """P(tag) at each position, [batch, length, tags], with zeros for padding."""
         emissions, mask = self._masked(emissions, lengths, spare=tf.constant(1))
-        return _forward_backward(emissions, mask, tf.convert_to_tensor(self.transitions))[1][:, :-1]
+        return _forward_backward(emissions, mask, self._scores())[1][:, :-1]
 
     def decode(self, emissions: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
         """The best path by Viterbi, [batch, length], with zeros for padding."""
@@ -80,7 +84,7 @@ class CRF(keras.layers.Layer):
         emissions = tf.reshape(
             tf.transpose(emissions, [1, 0, 2]), [turns, _STEPS_A_TURN, batch, 1, self.tags]
         )
-        into = tf.transpose(self.transitions)  # [to, from]
+        into = tf.transpose(self._scores())  # [to, from]
 
         def advance(state: tuple[tf.Tensor, tf.Tensor], turn: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             arriving, bests = state[0], []
@@ -107,6 +111,10 @@ class CRF(keras.layers.Layer):
         path = tf.transpose(tf.reshape(path, [turns * _STEPS_A_TURN, batch]))
         return tf.where(mask, path, 0)[:, :length]
 
+    def _scores(self) -> tf.Tensor:
+        scores = tf.convert_to_tensor(self.transitions)
+        return scores if self.allowed is None else tf.where(self.allowed, scores, FORBIDDEN)
+
     def _masked(
         self, emissions: tf.Tensor, lengths: tf.Tensor, spare: tf.Tensor | None = None
     ) -> tuple[tf.Tensor, tf.Tensor]:
@@ -124,7 +132,8 @@ class CRF(keras.layers.Layer):
         return keras.KerasTensor(emissions.shape[:2], "int32")
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "tags": self.tags}
+        allowed = None if self.allowed is None else self.allowed.tolist()
+        return {**super().get_config(), "tags": self.tags, "allowed": allowed}
 
 
 def _forward_backward(

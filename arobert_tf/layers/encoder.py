@@ -54,8 +54,9 @@ class Encoder(keras.layers.Layer):
     """A BERT-style encoder whose dense layers run on real tokens only, never on padding.
 
     It takes a dict of [batch, length] tensors: `token_ids`, `padding_mask` and optionally
-    `segment_ids`. It returns [batch, length, width], with zeros for padding. Under a mixed policy
-    the dense products run in half precision and everything else in float32.
+    `segment_ids`, and `extra_embeddings` [batch, length, width] to add to the tokens' own. It returns
+    [batch, length, width], with zeros for padding. Under a mixed policy the dense products run in
+    half precision and everything else in float32.
     """
 
     def __init__(self, config: EncoderConfig | dict[str, Any], dropout: float = 0.1, **kwargs: Any) -> None:
@@ -92,11 +93,18 @@ class Encoder(keras.layers.Layer):
             states += tf.gather(self.segment_embeddings.value, segments)
         else:
             states = tf.nn.bias_add(states, self.segment_embeddings.value[0])
+        if "extra_embeddings" in inputs:
+            states += tf.gather_nd(inputs["extra_embeddings"], tf.stack([packing.rows, packing.columns], 1))
         states = dropout.states(self.embedding_norm(states))
         for block in self.blocks[:-1]:
             states = block.transform(states, packing, dropout, self.compute_dtype, None)
         wanted = None if wanted is None else tf.gather_nd(packing.token_at, wanted)
         return self.blocks[-1].transform(states, packing, dropout, self.compute_dtype, wanted), packing
+
+    def mean_state(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
+        """The mean of each row's states, [batch, width]."""
+        states, packing = self.encode(inputs)
+        return tf.math.unsorted_segment_mean(states, packing.rows, tf.shape(packing.mask)[0])
 
     def call(self, inputs: dict[str, tf.Tensor], training: bool = False) -> tf.Tensor:
         if training:

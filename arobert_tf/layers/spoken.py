@@ -19,7 +19,7 @@ _WORD = (
     rf"{_UNKNOWN_WORD}|\p{{Han}}\p{{M}}*"
     rf"|(?:[@#]?(?:{_FIRST})|\.[0-9])(?:{_INNER}*(?:{_FIRST}|\p{{M}}))?(?: {CLITIC}\b)?"
 )
-_INITIALISM = r"(?:\p{L}\.)+\p{L}"
+INITIALISM = r"(?:\p{L}\.)+\p{L}"
 _STRAY_SHARE = 0.02
 
 
@@ -117,7 +117,7 @@ def mark_ids(transcripts: Transcripts, scheme: CapuScheme) -> tuple[tf.Tensor, t
     """The last mark in each word's gap, and whether the gap has a mark at all, even one not in the set."""
     ids = scheme.mark_ids()
     # The last dot of `u.s.` belongs to the word.
-    abbreviated = tf.strings.regex_full_match(transcripts.words, _INITIALISM)
+    abbreviated = tf.strings.regex_full_match(transcripts.words, INITIALISM)
     gaps = tf.where(abbreviated, tf.strings.regex_replace(transcripts.gaps, r"^\.", ""), transcripts.gaps)
     marks = "".join(rf"\x{{{ord(mark):X}}}" for mark in ids)
     found = tf.strings.regex_replace(gaps, f"{_TAG}|[^{marks}]", "")

@@ -12,11 +12,12 @@ from arobert_tf.phonetics.words import SPACE
 
 # Longer than any real word. Cutting the rest keeps junk from filling a whole window.
 MAX_WORD_CHARACTERS = 128
+WORD_BREAK = rf"\p{{Han}}|[{SPACE}]+"
 
 
 def split_words(text: tf.Tensor) -> tf.RaggedTensor:
     """The words of each text, [batch, (words)]: runs between white space, and single Han characters."""
-    return regex_split(text, rf"\p{{Han}}|[{SPACE}]+", r"\p{Han}")
+    return regex_split(text, WORD_BREAK, r"\p{Han}")
 
 
 def frame(

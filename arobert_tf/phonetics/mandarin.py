@@ -1,6 +1,6 @@
 """Mandarin sounds: an initial, a final and a tone for each Han character."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from pypinyin import Style, lazy_pinyin
@@ -36,6 +36,10 @@ class Mandarin(SyllablePhonetics):
     """A sound is (initial, final, tone), with ü written `v` and the neutral tone `5`."""
 
     initials, finals = INITIALS, FINALS
+
+    def words(self) -> Iterable[str]:
+        # Recognisers print nothing from the extension blocks, which would double the table.
+        return map(chr, [ord("〇"), *range(0x4E00, 0xA000)])
 
     def sound(self, word: str) -> Sound | None:
         readings = PINYIN_DICT.get(ord(word)) if len(word) == 1 else None

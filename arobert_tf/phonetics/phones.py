@@ -1,13 +1,15 @@
 """Languages in which a word is a string of phones, compared by edit distance."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from string import ascii_lowercase
+from typing import ClassVar
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from arobert_tf.phonetics.alignment import cheapest_pairs
-from arobert_tf.phonetics.sounds import PartCounts, Phonetics, Sound, confusion_probabilities
+from arobert_tf.phonetics.sounds import Part, PartCounts, Phonetics, Sound, confusion_probabilities
 
 # ARPAbet, with six phones more for German. The features are place, manner and voicing for a
 # consonant; height, backness and the kind of glide or rounding for a vowel.
@@ -30,6 +32,7 @@ _FEATURES = {
     for kind, table in (("consonant", _CONSONANTS), ("vowel", _VOWELS))
     for phone, *features in np.reshape(table.split(), (-1, 4)).tolist()
 }
+_LETTER_PHONES = "AE B K D EH F G HH IH JH K L M N AO P K R S T AH V W S IY Z"
 NOTHING = ""
 SYMBOLS = (NOTHING, *_FEATURES)
 _NUMBERS = {symbol: number for number, symbol in enumerate(SYMBOLS)}
@@ -45,6 +48,7 @@ def _cost(said: str, heard: str) -> float:
 
 
 COSTS = {said: {heard: _cost(said, heard) for heard in SYMBOLS} for said in SYMBOLS}
+_COST_MATRIX = np.array([list(row.values()) for row in COSTS.values()])
 
 
 class PhonePhonetics(Phonetics):
@@ -54,6 +58,13 @@ class PhonePhonetics(Phonetics):
     costs the share of their features that differ. The AMMLM score is the product of the mined
     probabilities along the likeliest alignment.
     """
+
+    letters: ClassVar[Mapping[str, Sound]] = {
+        letter: (phone,) for letter, phone in zip(ascii_lowercase, _LETTER_PHONES.split(), strict=True)
+    }
+
+    def parts(self) -> list[Part]:
+        return [Part("phone", SYMBOLS, 1.0, 1 - _COST_MATRIX)]
 
     def similarity(self, said: Sound, heard: Sound) -> float:
         return Levenshtein.normalized_similarity(said, heard)
@@ -68,8 +79,7 @@ class PhonePhonetics(Phonetics):
         yield from [("phone", NOTHING, NOTHING)] * len(said)
 
     def pmlm_scores(self, sounds: Sequence[Sound]) -> Iterator[np.ndarray]:
-        costs = np.array([list(row.values()) for row in COSTS.values()])
-        return _scores(sounds, costs, lambda distance, length: 1 - distance / length)
+        return _scores(sounds, _COST_MATRIX, lambda distance, length: 1 - distance / length)
 
     def ammlm_scores(
         self, sounds: Sequence[Sound], counts: PartCounts, as_printed: bool

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,28 @@ PartCounts = Mapping[str, Counter[tuple[str, str]]]
 SMOOTHING = 0.001
 
 
+class Part(NamedTuple):
+    """One part of a syllable or phone: its symbols, its share of the whole, and how alike its symbols are."""
+
+    name: str
+    symbols: Sequence[str]
+    weight: float
+    closeness: np.ndarray
+
+
 class Phonetics(ABC):
     """How the words of one language sound."""
+
+    # Rough sounds, to spell out a word whose own is not known.
+    letters: ClassVar[Mapping[str, Sound]] = {}
+
+    @abstractmethod
+    def parts(self) -> list[Part]:
+        """What a unit consists of. A sound has the symbols of one unit after another."""
+
+    def words(self) -> Iterable[str]:
+        """The words whose sounds are known, if they can be listed."""
+        return ()
 
     @abstractmethod
     def sound(self, word: str) -> Sound | None:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
 
-from arobert_tf.phonetics.sounds import PartCounts, Phonetics, Sound, confusion_probabilities
+from arobert_tf.phonetics.sounds import Part, PartCounts, Phonetics, Sound, confusion_probabilities
 
 
 class SyllablePhonetics(Phonetics):
@@ -13,6 +15,17 @@ class SyllablePhonetics(Phonetics):
 
     initials: ClassVar[Sequence[str]]
     finals: ClassVar[Sequence[str]]
+
+    def parts(self) -> list[Part]:
+        # Spelling shows which are close: z and zh, an and ang.
+        return [
+            Part(name, symbols, weight, cdist(symbols, symbols, scorer=Levenshtein.normalized_similarity))
+            for name, symbols, weight in (
+                ("initial", self.initials, 0.45),
+                ("final", self.finals, 0.45),
+                ("tone", list("012345"), 0.1),
+            )
+        ]
 
     def similarity(self, said: Any, heard: Any) -> Any:
         return 0.4 * (said[0] == heard[0]) + 0.4 * (said[1] == heard[1]) + 0.2 * (said[2] == heard[2])

@@ -2,7 +2,7 @@
 
 import os
 import pkgutil
-from typing import TYPE_CHECKING, Union
+from typing import TYPE_CHECKING, Union, cast
 
 from arobert_tf.errors import InputError, require, require_choice
 from arobert_tf.formats.files import PathLike
@@ -10,10 +10,14 @@ from arobert_tf.formats.model_folder import MANIFEST, ModelManifest, find_model_
 
 if TYPE_CHECKING:
     from arobert_tf.tasks.base import TaskModel
+    from arobert_tf.tasks.slots.model import SlotFiller
 
 # Named, not imported, so that a wrong argument is refused before TensorFlow loads.
 TASKS = {
     "classify": "arobert_tf.tasks.classify:Classifier",
+    "match": "arobert_tf.tasks.match.model:Matcher",
+    "tag": "arobert_tf.tasks.tag.model:Tagger",
+    "slots": "arobert_tf.tasks.slots.model:SlotFiller",
     "punctuate": "arobert_tf.tasks.punctuate.model:Punctuator",
 }
 ENCODER_ONLY = "encoder"
@@ -38,6 +42,16 @@ def load(model: PathLike) -> "TaskModel":
     return task_class(manifest.task).from_folder(folder, manifest)
 
 
-def opened(model: Model) -> "TaskModel":
-    """The model itself, loading it first if it is a path."""
-    return load(model) if isinstance(model, str | os.PathLike) else model
+def opened(model: Model, ontology: PathLike | None = None) -> "TaskModel":
+    """The model itself, loading it first if it is a path. An `ontology` replaces a slot model's own."""
+    loaded = load(model) if isinstance(model, str | os.PathLike) else model
+    if ontology is not None:
+        cast("SlotFiller", opened_for("slots", loaded, "use --ontology")).use_ontology(ontology)
+    return loaded
+
+
+def opened_for(task: str, model: Model, action: str) -> "TaskModel":
+    """`opened`, for an action that only one task's models can take."""
+    loaded, path = opened(model), model if isinstance(model, str | os.PathLike) else "the model"
+    require(loaded.manifest.task == task, f"is a {loaded.manifest.task} model, which cannot {action}", path)
+    return loaded

@@ -1,7 +1,8 @@
 """What every model shares, and what a task has to supply."""
 
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
@@ -13,20 +14,26 @@ import tensorflow as tf
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.model_folder import MANIFEST, WEIGHTS, ModelManifest, write_model
+from arobert_tf.formats.tables import Columns, read_rows
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.formats.weights import read_weights
 from arobert_tf.layers import Encoder, Tokenizer
-from arobert_tf.layers.named_weights import get_weights, set_weights
+from arobert_tf.layers.named_weights import get_weights, named_variables, set_weights
 from arobert_tf.phonetics.confusions import FILE_NAME as CONFUSIONS
 from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.pretrained.source import Pretrained
+from arobert_tf.progress import log
 from arobert_tf.records.batches import Batch
+from arobert_tf.tasks.batching import Outputs, run_in_batches
 from arobert_tf.tasks.data import DataOptions, Labelled
 
 Metrics = dict[str, Any]
 TEXT = tf.TensorSpec([None], tf.string, name="text")
-# Rows times the longest row's characters: enough to keep the cores busy, few enough to stay in cache.
-_CHARACTERS_PER_CALL = 8192
+
+
+def traced(function: Callable[..., Any], *specs: tf.TensorSpec) -> Callable[..., Any]:
+    """A function of `specs`, or of `TEXT`, as a graph that is traced once whatever the shapes."""
+    return tf.function(function, input_signature=specs or [TEXT], autograph=False)
 
 
 class Examples(Protocol):
@@ -85,6 +92,13 @@ class EncoderModel(keras.layers.Layer, ABC):
         """The attributes whose weights mean the same in `source`, should it have them."""
         return []
 
+    def fingerprint(self) -> str:
+        """A hash of the weights."""
+        digest = hashlib.sha256()
+        for variable in named_variables(self).values():
+            digest.update(variable.numpy().tobytes())
+        return digest.hexdigest()
+
     def write(self, folder: Path, compact: bool = False) -> None:
         """Fill an empty folder with the model."""
         write_model(folder, self.manifest, self.vocabulary, get_weights(self), compact)
@@ -95,7 +109,11 @@ class EncoderModel(keras.layers.Layer, ABC):
 class TaskModel(EncoderModel):
     """A model that answers raw text."""
 
-    main_metric: ClassVar[str]
+    # The names of `answer`'s arguments, and the `DataOptions` that mean something to the task.
+    inputs: ClassVar[tuple[str, ...]] = ("text",)
+    accepts: ClassVar[tuple[str, ...]]
+    compares_sounds: ClassVar[bool] = False
+    main_metric: str
     default_epochs: ClassVar[int]
     default_batch_size: ClassVar[int]
 
@@ -123,6 +141,17 @@ class TaskModel(EncoderModel):
         """Read labelled data."""
 
     @classmethod
+    def read_unlabelled(cls, files: list[PathLike], columns: Columns) -> list[list[str]]:
+        """The texts of tables or of plain lines: a list for each of `inputs`."""
+        names = [getattr(columns, name) for name in cls.inputs]
+        rows = [row.cells for file in files for row in read_rows(file, names, plain_text=True)]
+        return [[cells[at] for cells in rows] for at in range(len(names))]
+
+    def as_trained(self, options: DataOptions) -> DataOptions:
+        """The options, completed so that labelled data is read as it was in training."""
+        return options
+
+    @classmethod
     @abstractmethod
     def plan(
         cls, train: Any, valid: Any, source: Pretrained, options: DataOptions
@@ -130,24 +159,39 @@ class TaskModel(EncoderModel):
         """Check the data, and return the manifest's `settings` and the training set."""
 
     @abstractmethod
-    def answer(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
+    def answer(self, text: tf.Tensor, *more: Any, **named: Any) -> dict[str, tf.Tensor]:
         """The serving function: `string[batch]` in, dense batch-first tensors out."""
 
     @abstractmethod
-    def present(self, outputs: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    def present(self, outputs: Outputs) -> list[dict[str, Any]]:
         """Turn `answer`'s outputs into one object a row, and warn of anything that they flag."""
 
     @abstractmethod
     def score(self, data: Any, options: DataOptions) -> Metrics:
         """The task's metrics on what `read` returned."""
 
+    @abstractmethod
+    def teach(self, source: str, options: DataOptions, *columns: list[str]) -> tuple[Labelled, DataOptions]:
+        """Label what `read_unlabelled` returned, with the options that give a student of this kind."""
+
+    @staticmethod
+    def warn_of_unseen(labels: Iterable[str], known: Collection[str], source: str) -> None:
+        """Name the labels that the model cannot give."""
+        if unseen := [label for label in labels if label not in known]:
+            log.warning("%s: the model never learned %s, so those count as wrong.", source, unseen[:10])
+
     def calibrate(self, valid: Any) -> None:
         """After training, choose on validation data whatever settings the task's decoding has."""
 
     @cached_property
-    def serve(self) -> Callable[[tf.Tensor], dict[str, tf.Tensor]]:
+    def serve(self) -> Callable[..., dict[str, tf.Tensor]]:
         """`answer` as the one `tf.function` that both `predict_text` and the export run."""
-        return tf.function(self.answer, input_signature=[TEXT], autograph=False)
+        return traced(self.answer, *(tf.TensorSpec([None], tf.string, name) for name in self.inputs))
+
+    def retrace(self) -> None:
+        """Forget the traced functions, after a change to what they hold as constants."""
+        for name in [name for name in vars(self) if name.startswith("serve")]:
+            del self.__dict__[name]
 
     def signatures(self) -> dict[str, Any]:
         """The functions that an export offers."""
@@ -158,42 +202,20 @@ class TaskModel(EncoderModel):
         return [self.tokenizer.splitter]
 
     def predict_text(
-        self, texts: str | Iterable[str], pairs: Iterable[str] | None = None
+        self, texts: str | Iterable[str], pairs: str | Iterable[str] | None = None
     ) -> list[dict[str, Any]]:
         """One answer for each text, in order: the objects that `arobert predict` prints."""
-        require(pairs is None, f"a {self.manifest.task} model takes no text pairs")
-        texts = [texts] if isinstance(texts, str) else list(texts)
-        for number, text in enumerate(texts):
-            require(isinstance(text, str), f"texts[{number}] is {text!r:.40}, not a string")
-        return self.present(self.run(texts)) if texts else []
-
-    def run(self, texts: Sequence[str]) -> dict[str, list[Any]]:
-        """`answer`'s outputs for any number of texts, computed in batches of similar length."""
-        outputs: dict[str, list[Any]] = {}
-        for rows in _length_batches(texts):
-            batch = tf.constant([texts[row].encode(errors="replace") for row in rows])
-            for name, tensor in self.serve(batch).items():
-                if name not in outputs:
-                    outputs[name] = [None] * len(texts)
-                for row, value in zip(rows, tensor.numpy().tolist(), strict=True):
-                    outputs[name][row] = value.decode() if isinstance(value, bytes) else value
-        return outputs
+        columns = [strings(texts, "texts"), *([] if pairs is None else [strings(pairs, "pairs")])]
+        wanted = "needs a pair for each text" if pairs is None else "takes no text pairs"
+        require(len(columns) == len(self.inputs), f"a {self.manifest.task} model {wanted}")
+        counts = [len(column) for column in columns]
+        require(counts[0] == counts[-1], f"there are {counts[0]} texts but {counts[-1]} pairs")
+        return self.present(run_in_batches(self.serve, *columns))
 
 
-def _length_batches(texts: Sequence[str]) -> Iterator[list[int]]:
-    rows: list[int] = []
-    for row in sorted(range(len(texts)), key=lambda row: len(texts[row])):
-        if rows and (len(rows) + 1) * (len(texts[row]) + 2) > _CHARACTERS_PER_CALL:
-            yield rows
-            rows = []
-        rows.append(row)
-    yield rows
-
-
-def pad_rows(rows: Sequence[np.ndarray], filler: int) -> tuple[np.ndarray, np.ndarray]:
-    """Integer rows as one [rows, longest] array, and its padding mask."""
-    lengths = np.array([len(row) for row in rows])
-    mask = np.arange(lengths.max()) < lengths[:, None]
-    padded = np.full(mask.shape, filler, np.int32)
-    padded[mask] = np.concatenate(rows)
-    return padded, mask
+def strings(texts: str | Iterable[str], name: str) -> list[str]:
+    """A caller's text or texts as a list, checked."""
+    listed = [texts] if isinstance(texts, str) else list(texts)
+    for number, text in enumerate(listed):
+        require(isinstance(text, str), f"{name}[{number}] is {text!r:.40}, not a string")
+    return listed

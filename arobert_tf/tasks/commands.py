@@ -1,4 +1,4 @@
-"""Use a model on files: `evaluate`, `predict` and `punctuate`."""
+"""Use a model on files: `evaluate`, `predict`, `rank` and `punctuate`."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,13 +8,14 @@ from arobert_tf.errors import require
 from arobert_tf.formats.capu import LOOKAHEAD
 from arobert_tf.formats.files import STANDARD_INPUT, PathLike, Paths, find_files
 from arobert_tf.formats.model_folder import DEFAULT_PUNCTUATOR
-from arobert_tf.formats.tables import Columns, read_rows
+from arobert_tf.formats.tables import Columns, read_requests
 from arobert_tf.formats.transcripts import rewrite_file
 from arobert_tf.phonetics.confusions import Confusions
-from arobert_tf.tasks import Model, opened
+from arobert_tf.tasks import Model, opened, opened_for
 from arobert_tf.tasks.data import DataOptions
 
 if TYPE_CHECKING:
+    from arobert_tf.tasks.match.model import Matcher
     from arobert_tf.tasks.punctuate.model import Punctuator
 
 
@@ -25,37 +26,54 @@ def evaluate(
     columns: Columns | None = None,
     noise: float = 0.0,
     confusions: PathLike | None = None,
+    hypothesis: PathLike | None = None,
+    ontology: PathLike | None = None,
 ) -> dict[str, Any]:
     """A model's metrics on labelled data.
 
     With `noise`, that share of the words is misheard first, the same way on every run, by
-    `confusions` or else by those that the model carries.
+    `confusions` or else by those that the model carries. With `hypothesis`, a file of what a
+    recogniser made of the data's speech, a tagger tags that and its tags are carried over.
     """
     files, mined = find_files(data), None if confusions is None else Confusions.load(confusions)
-    loaded = opened(model)
-    options = DataOptions(loaded.manifest.language, columns or Columns(), noise, mined or loaded.confusions)
+    loaded = opened(model, ontology)
+    require(not (noise and hypothesis), "pass --noise or --hypothesis, not both")
+    options = DataOptions(
+        loaded.manifest.language,
+        columns or Columns(),
+        mined or loaded.confusions,
+        noise,
+        hypothesis=hypothesis,
+    )
+    options.check(loaded.manifest.task, loaded.accepts)
+    options = loaded.as_trained(options)
     return loaded.score(loaded.read(files, options), options)
 
 
 def predict(
-    model: Model, data: Paths = STANDARD_INPUT, *, columns: Columns | None = None
+    model: Model,
+    data: Paths = STANDARD_INPUT,
+    *,
+    columns: Columns | None = None,
+    ontology: PathLike | None = None,
 ) -> list[dict[str, Any]]:
     """One answer for each row of a table, or for each line of plain text, in order."""
-    files, loaded, names = find_files(data), opened(model), [(columns or Columns()).text]
-    return loaded.predict_text(
-        row.cells[0] for file in files for row in read_rows(file, names, plain_text=True)
-    )
+    files, loaded = find_files(data), opened(model, ontology)
+    return loaded.predict_text(*loaded.read_unlabelled(files, columns or Columns()))
+
+
+def rank(model: Model, data: Paths = STANDARD_INPUT) -> list[dict[str, Any]]:
+    """Rank the `candidates` of each `text` in JSON Lines, with a match model."""
+    requests = [request for file in find_files(data) for request in read_requests(file)]
+    matcher = cast("Matcher", opened_for("match", model, "rank"))
+    return matcher.rank([text for text, _ in requests], [candidates for _, candidates in requests])
 
 
 def load_punctuator(model: Model | None = None, names: Iterable[str] | None = None) -> "Punctuator":
     """A model that restores text: the bundled English one by default. It spells `names` as given."""
-    loaded = opened(DEFAULT_PUNCTUATOR if model is None else model)
-    require(
-        loaded.manifest.task == "punctuate",
-        f"is a {loaded.manifest.task} model, which cannot punctuate",
-        model,
+    punctuator = cast(
+        "Punctuator", opened_for("punctuate", DEFAULT_PUNCTUATOR if model is None else model, "punctuate")
     )
-    punctuator = cast("Punctuator", loaded)
     if names is not None:
         punctuator.use_names(names)
     return punctuator

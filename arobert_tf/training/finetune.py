@@ -1,19 +1,23 @@
 """Fine-tune an encoder on a task's labelled data."""
 
 import hashlib
+import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from typing import Any
 
 import keras
 import numpy as np
+import regex
 import tensorflow as tf
 
 from arobert_tf.errors import require
 from arobert_tf.formats.files import PathLike, Paths, find_files
 from arobert_tf.formats.model_folder import MANIFEST, ModelManifest
+from arobert_tf.formats.ontology import Ontology
 from arobert_tf.formats.outputs import check_free
 from arobert_tf.formats.tables import Columns
 from arobert_tf.formats.vocabulary import Vocabulary
@@ -47,6 +51,13 @@ def train(
     noise: float = 0.0,
     confusions: PathLike | None = None,
     marks: str | None = None,
+    spoken: bool = False,
+    crf: bool = False,
+    ontology: PathLike | None = None,
+    two_tower: bool = False,
+    plain: bool = False,
+    positive: str | None = None,
+    practice: PathLike | None = None,
     columns: Columns | None = None,
     settings: TrainingSettings | None = None,
     strategy: tf.distribute.Strategy | None = None,
@@ -58,20 +69,55 @@ def train(
     With `valid`, the best epoch is kept. Without `encoder`, a tiny one starts from nothing. `noise`
     is the share of words to mishear, by `confusions` or those that the encoder was pre-trained
     with. `compact` rounds the saved weights to about a sixth of the size.
+
+    `marks` is for punctuate; `spoken` and `crf` for tag; `ontology` for slots; and `two_tower`,
+    `plain`, `positive` and `practice` for match.
     """
-    require(epochs is None or epochs >= 1, "--epochs must be at least 1")
     check_free(out, overwrite, MANIFEST)
-    model_class, mined = task_class(task), None if confusions is None else Confusions.load(confusions)
-    options = DataOptions(language and language_code(language), columns or Columns(), noise, mined, marks)
+    options = DataOptions(
+        language and language_code(language),
+        columns or Columns(),
+        None if confusions is None else Confusions.load(confusions),
+        noise=noise,
+        marks=marks,
+        spoken=spoken,
+        crf=crf,
+        ontology=None if ontology is None else Ontology.read(ontology),
+        two_tower=two_tower,
+        plain=plain,
+        positive=positive,
+        practice=practice,
+    )
+    model_class = task_class(task)
+    options.check(task, model_class.accepts)
     training = model_class.read(find_files(data), options)
     validation = None if valid is None else model_class.read(find_files(valid), options)
-    source = _new_encoder(training) if encoder is None else find_encoder(encoder)
-    options = replace(
-        options, language=options.language or source.language, confusions=mined or source.confusions
-    )
-    task_settings, examples = model_class.plan(training, validation, source, options)
+    source = new_encoder(training.every_text()) if encoder is None else find_encoder(encoder)
+    run = plan_run(task, training, validation, source, options, epochs, settings, strategy)
     if encoder is None:
         log.info("Training a tiny encoder from nothing. A pre-trained --encoder will be more accurate.")
+    run_training(run, out, overwrite, compact)
+    return load(out)
+
+
+def plan_run(
+    task: str,
+    training: Labelled,
+    validation: Labelled | None,
+    source: Pretrained,
+    options: DataOptions,
+    epochs: int | None,
+    settings: TrainingSettings | None,
+    strategy: tf.distribute.Strategy | None,
+) -> Run:
+    """Check the data, fill in the defaults and build the model."""
+    require(epochs is None or epochs >= 1, "--epochs must be at least 1")
+    model_class, confusions = task_class(task), options.confusions or source.confusions
+    language = options.language or source.language or (confusions.language if confusions else None)
+    if language is None and model_class.compares_sounds and not (options.plain or options.two_tower):
+        language = _guess_language(training)
+    options = replace(options, language=language, confusions=confusions)
+    task_settings, examples = model_class.plan(training, validation, source, options)
 
     settings, strategy = settings or TrainingSettings(), strategy or default_strategy()
     batch_size = settings.batch_size or model_class.default_batch_size
@@ -81,24 +127,41 @@ def train(
     epoch_steps = math.ceil(len(examples) / batch_size)
     epochs = epochs or max(model_class.default_epochs, math.ceil(_FEWEST_DEFAULT_STEPS / epoch_steps))
     manifest = ModelManifest(task, options.language, source.config, task_settings)
-    manifest.training = {"started_from": source.name, "epochs": epochs, "noise": noise}
+    manifest.training = {"started_from": source.name, "epochs": epochs, "noise": options.noise}
+    manifest.training |= {"practice": str(options.practice)} if options.practice else {}
     keras.utils.set_random_seed(settings.seed)
     with strategy.scope():
         model = model_class(manifest, source.vocabulary, options.confusions)
         model.start_from(source)
 
     batches = partial(_batches, examples, batch_size, settings.seed)
-    identity = hashlib.sha256(repr((training, validation)).encode()).hexdigest()
+    identity = hashlib.sha256(
+        json.dumps([training, validation], default=_contents, skipkeys=True).encode()
+    ).hexdigest()
     run = Run(model, batches, epochs * epoch_steps, settings, strategy, identity, validate_every=epoch_steps)
     if validation:
         run.validate = lambda: model.score(validation, replace(options, noise=0.0))[model.main_metric]
         run.finish = partial(model.calibrate, validation)
-    run_training(run, out, overwrite, compact)
-    return load(out)
+    return run
 
 
-def _new_encoder(training: Labelled) -> Pretrained:
-    words = (word for text in training.texts for word in split_words(text.lower()))
+def _guess_language(data: Labelled) -> str | None:
+    """Only Chinese shows in its script."""
+    text = "".join(data.texts[:1000])
+    if 2 * len(regex.findall(r"\p{Han}", text)) > sum(map(str.isalpha, text)):
+        return "zh"
+    log.info("Without --language, words are compared by their spelling and not by their sound.")
+    return None
+
+
+def _contents(data: Labelled | np.ndarray) -> Any:
+    # A teacher's chances follow from the teacher and the texts, and their last digits may vary.
+    return data.shape if isinstance(data, np.ndarray) else vars(data)
+
+
+def new_encoder(texts: Iterable[str]) -> Pretrained:
+    """A tiny encoder, with a vocabulary learned from the texts."""
+    words = (word for text in texts for word in split_words(text.lower()))
     return untrained(Vocabulary.learn(words, 8000), "tiny")
 
 

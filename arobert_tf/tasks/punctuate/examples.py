@@ -9,7 +9,7 @@ from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers.capu_head import NO_LABEL
 from arobert_tf.records.batches import Batch
 from arobert_tf.records.streams import TokenStream
-from arobert_tf.tasks.base import pad_rows
+from arobert_tf.tasks.batching import pad_rows
 
 _SHORT_SHARE = 0.3
 

@@ -1,7 +1,7 @@
 """The model that restores case and punctuation."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,13 +9,14 @@ import tensorflow as tf
 
 from arobert_tf.errors import require
 from arobert_tf.formats.capu import CASES, LOOKAHEAD, LOWER, UPPER, CapuScheme, default_marks
-from arobert_tf.formats.corpus import read_documents
+from arobert_tf.formats.corpus import documents, read_documents
 from arobert_tf.formats.files import PathLike, display_name
 from arobert_tf.formats.model_folder import ModelManifest
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.capu_head import NO_LABEL, CapuHead
 from arobert_tf.layers.spoken import Transcripts, case_ids, mark_ids, shows_case, spoken_form
+from arobert_tf.layers.windows import read_words, window_pieces
 from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
@@ -33,7 +34,6 @@ from arobert_tf.tasks.punctuate.streaming import (
     stream_step,
     warn_of_unknown_script,
 )
-from arobert_tf.tasks.punctuate.windows import read_words, window_pieces
 
 _CHARACTERS_FOR_CALIBRATION = 300_000
 # Enough for an acronym that was seen once, but context can still tell stem cells from STEM.
@@ -43,6 +43,7 @@ _ACRONYM_BONUS = 4.0
 class Punctuator(TaskModel):
     """The capu head on an encoder, for text of any length."""
 
+    accepts = ("marks",)
     main_metric = "f1"
     default_epochs = 3
     default_batch_size = 16
@@ -65,15 +66,13 @@ class Punctuator(TaskModel):
         self.names = Names(
             [*(spelling for spelling in self.scheme.spellings if not spelling.isupper()), *names]
         )
-        for traced in ("serve", "serve_stream"):
-            self.__dict__.pop(traced, None)
+        self.retrace()
 
     def reusable_heads(self, source: Pretrained) -> list[str]:
         return ["capu"] if source.has_capu_head(self.scheme.marks) else []
 
     @staticmethod
     def read(files: list[PathLike], options: DataOptions) -> Labelled:
-        require(not options.noise, "--noise is for the classify task")
         texts = [document for file in files for document in read_documents(file)]
         data = Labelled(", ".join(map(display_name, files)), texts)
         require(
@@ -112,7 +111,7 @@ class Punctuator(TaskModel):
         is_acronym = self.acronyms(lower(text.words), tf.zeros_like(text.words, tf.bool))[0] != ""
         is_upper = tf.range(self.capu.crf.tags) % len(CASES) == UPPER
         bonus = tf.where(is_acronym[:, None] & is_upper, _ACRONYM_BONUS, 0.0)
-        return tf.reshape(emissions, [-1, self.capu.crf.tags]) + bonus
+        return emissions + bonus
 
     def restore(
         self, text: Transcripts, settled: tf.Tensor | bool = False, closed: tf.Tensor | bool = True
@@ -163,6 +162,11 @@ class Punctuator(TaskModel):
         self.manifest.settings["offsets"] = best_offsets(
             self.scheme, self.capu.crf, emissions, true_marks.numpy()
         )
+
+    def teach(self, source: str, options: DataOptions, *columns: list[str]) -> tuple[Labelled, DataOptions]:
+        """The student learns from the restored text, in which marks and capitals that were there stay."""
+        restored = "".join(answer["text"] + "\n" for answer in self.predict_text(*columns))
+        return Labelled(source, list(documents([restored]))), replace(options, marks=self.scheme.marks)
 
     @cached_property
     def _compare(self) -> Any:

@@ -6,7 +6,8 @@ import tensorflow as tf
 
 from arobert_tf.formats.capu import CASES, LOWER, NO_MARK, TITLE, CapuScheme
 from arobert_tf.layers import CRF
-from arobert_tf.layers.capu_head import FORBIDDEN
+from arobert_tf.layers.chunks import over_padded_rows
+from arobert_tf.layers.crf import FORBIDDEN
 from arobert_tf.layers.spoken import (
     Transcripts,
     after,
@@ -72,7 +73,7 @@ def restore(
         is_lower = tf.range(len(scheme.labels)) % len(CASES) == LOWER
         has_case = tf.strings.upper(lowered, "utf-8") != lowered
         penalties += tf.where((is_first & has_case & ~settled)[:, None] & is_lower, FORBIDDEN, 0.0)
-    labels = _decode_rows(crf, emissions + penalties, text.splits)
+    labels = over_padded_rows(crf.decode, emissions + penalties, text.splits, tf.TensorSpec([None], tf.int32))
     marks, cases = labels // len(CASES), labels % len(CASES)
 
     # A mark that the model does not know, or an ellipsis, leaves the next word's case to the model.
@@ -100,23 +101,3 @@ def _has_deliberate_case(text: Transcripts, counted: tf.Tensor) -> tf.Tensor:
     small = has_small_letters(text.words)
     share = text.count(counted & capitals & ~small) / text.count(counted & (capitals | small))
     return capitals & tf.gather(share < _ALL_CAPITALS_SHARE, text.rows)
-
-
-def _decode_rows(crf: CRF, emissions: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
-    """One Viterbi path a row, flat. Few rows are padded at once, so a huge one costs the others nothing."""
-    lengths = splits[1:] - splits[:-1]
-    at_once = tf.maximum(65_536 // tf.maximum(tf.reduce_max(lengths), 1), 1)
-    firsts = tf.range(0, tf.maximum(tf.size(lengths, tf.int64), 1), at_once)
-
-    def decode_some(call: tf.Tensor, paths: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-        bounds = splits[firsts[call] : firsts[call] + at_once + 1]
-        rows = tf.RaggedTensor.from_row_splits(
-            emissions[bounds[0] : bounds[-1]], bounds - bounds[0], validate=False
-        )
-        path = crf.decode(rows.to_tensor(), rows.row_lengths())
-        return call + 1, paths.write(
-            call, tf.boolean_mask(path, tf.sequence_mask(rows.row_lengths(), tf.shape(path)[1]))
-        )
-
-    paths = tf.TensorArray(tf.int32, tf.size(firsts), infer_shape=False, element_shape=[None])
-    return tf.while_loop(lambda call, _: call < tf.size(firsts), decode_some, (0, paths))[1].concat()

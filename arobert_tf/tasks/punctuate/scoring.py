@@ -20,17 +20,15 @@ def mark_metrics(scheme: CapuScheme, true_marks: np.ndarray, marks: np.ndarray) 
     if full_stop := names[scheme.mark_ids()["."]]:
         names[np.isin(names, ["!", "！"])] = full_stop
     scored = list(dict.fromkeys(names[1:].tolist()))
-    tally = Tally(names[true_marks].tolist(), names[marks].tolist())
-    micro = tally.scores(scored)
-    del micro["support"]
-    return {**micro, "marks": {mark: tally.scores([mark]) for mark in scored}}
+    tally = Tally.of_labels(names[true_marks].tolist(), names[marks].tolist())
+    return {**tally.micro(scored), "marks": {mark: tally.scores([mark]) for mark in scored}}
 
 
 def capu_metrics(
     scheme: CapuScheme, true_marks: np.ndarray, marks: np.ndarray, true_cases: np.ndarray, cases: np.ndarray
 ) -> Metrics:
     """`mark_metrics`, and `case_f1`: micro F1 over title and upper case, or None if there are no capitals."""
-    case = Tally(true_cases.tolist(), cases.tolist()).scores([TITLE, UPPER])
+    case = Tally.of_labels(true_cases.tolist(), cases.tolist()).scores([TITLE, UPPER])
     case_f1 = case["f1"] if case["support"] else None
     return {"words": len(marks), "case_f1": case_f1, **mark_metrics(scheme, true_marks, marks)}
 

@@ -1,11 +1,11 @@
 """Run the encoder over text of any length, in overlapping windows."""
 
-from collections.abc import Callable
-
 import tensorflow as tf
 
 from arobert_tf.formats.vocabulary import Vocabulary
-from arobert_tf.layers import Encoder
+from arobert_tf.layers.basic import Projection
+from arobert_tf.layers.chunks import in_chunks, longest
+from arobert_tf.layers.encoder import Encoder
 from arobert_tf.layers.tokenizer import frame
 
 WINDOW_PIECES = 126
@@ -19,7 +19,7 @@ def window_pieces(positions: int) -> int:
 
 def read_words(
     encoder: Encoder,
-    head: Callable[[tf.Tensor], tf.Tensor],
+    head: Projection,
     vocabulary: Vocabulary,
     pieces: tf.RaggedTensor,
     word_splits: tf.Tensor,
@@ -51,19 +51,13 @@ def read_words(
     )
     columns = first_pieces - tf.gather(starts, window) + 1
 
-    # Short rows make short windows, and more of those fit in one call.
-    at_once = _WINDOWS_AT_ONCE * size // tf.maximum(tf.reduce_max(lengths), 1)
-    firsts = tf.range(0, tf.maximum(tf.size(starts, tf.int64), 1), at_once)
-    word_from, word_to = tf.searchsorted(window, firsts), tf.searchsorted(window, firsts + at_once)
-
-    def read_some(call: tf.Tensor, outputs: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-        windows, words = slice(firsts[call], firsts[call] + at_once), slice(word_from[call], word_to[call])
+    def read_some(windows: slice) -> tf.Tensor:
+        bounds = tf.searchsorted(window, tf.cast([windows.start, windows.stop], tf.int64))
+        words = slice(bounds[0], bounds[1])
         inputs = frame(vocabulary, pieces.values, starts[windows], lengths[windows])
-        states, _ = encoder.encode(inputs, tf.stack([window[words] - firsts[call], columns[words]], axis=1))
-        return call + 1, outputs.write(call, head(states))
+        wanted = tf.stack([window[words] - tf.cast(windows.start, tf.int64), columns[words]], axis=1)
+        return head(encoder.encode(inputs, wanted)[0])
 
-    outputs = tf.TensorArray(tf.float32, tf.size(firsts), infer_shape=False)
-    _, outputs = tf.while_loop(
-        lambda call, _: call < tf.size(firsts), read_some, (0, outputs), parallel_iterations=1
-    )
-    return outputs.concat()
+    # Short rows make short windows, and more of those fit in one call.
+    at_once = _WINDOWS_AT_ONCE * size // longest(lengths)
+    return in_chunks(read_some, tf.size(starts), at_once, tf.TensorSpec([None, *head.bias.shape]))

@@ -1,0 +1,113 @@
+"""The commands that use a trained model."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Option
+
+import arobert_tf
+from arobert_tf.cli import options as o
+from arobert_tf.cli.printing import print_json, print_metrics
+from arobert_tf.errors import require
+from arobert_tf.formats.capu import LOOKAHEAD
+from arobert_tf.formats.files import STANDARD_INPUT, read_entries, read_live
+from arobert_tf.formats.tables import Columns
+
+
+def demo(out: Annotated[str | None, Option(help="Keep the files in this folder.")] = None) -> None:
+    """Run the whole path on a small sample, offline, and show answers to misheard sentences."""
+    answers = arobert_tf.demo(out)
+    print("The exported model, on misheard sentences that it has never seen:")
+    for row in answers:
+        verdict = "right" if row["label"] == row["expected"] else f"wrong, it is {row['expected']}"
+        print(f'  {row["heard"]} (said {row["said"]}, "{row["english"]}")')
+        print(f"      {row['label']} {row['score']:.2f}: {verdict}")
+
+
+def evaluate(
+    model: o.Model,
+    data: Annotated[str, Argument(help="Labelled data.")] = STANDARD_INPUT,
+    as_json: o.AsJson = False,
+    noise: o.Noise = 0.0,
+    confusions: o.Confusions = None,
+    hypothesis: Annotated[
+        str | None, Option(help="tag: a recogniser's output for the data, to score on instead.")
+    ] = None,
+    ontology: o.Ontology = None,
+    text_column: o.Column = Columns.text,
+    pair_column: o.Column = Columns.text_pair,
+    label_column: o.Column = Columns.label,
+) -> None:
+    """Score a model."""
+    columns = Columns(text_column, label_column, text_pair=pair_column)
+    metrics = arobert_tf.evaluate(
+        model,
+        data,
+        columns=columns,
+        noise=noise,
+        confusions=confusions,
+        hypothesis=hypothesis,
+        ontology=ontology,
+    )
+    (print_json if as_json else print_metrics)(metrics)
+
+
+def predict(
+    model: o.Model,
+    data: Annotated[str, Argument(help="A table, or plain text with one row a line.")] = STANDARD_INPUT,
+    ontology: o.Ontology = None,
+    text_column: o.Column = Columns.text,
+    pair_column: o.Column = Columns.text_pair,
+) -> None:
+    """Print one JSON answer for each row."""
+    columns = Columns(text_column, text_pair=pair_column)
+    for answer in arobert_tf.predict(model, data, columns=columns, ontology=ontology):
+        print_json(answer)
+
+
+def rank(
+    model: o.Model,
+    data: Annotated[str, Argument(help="JSON Lines, each with a text and its candidates.")] = STANDARD_INPUT,
+) -> None:
+    """Print each text's candidates, best first."""
+    for answer in arobert_tf.rank(model, data):
+        print_json(answer)
+
+
+def punctuate(
+    file: Annotated[
+        str, Argument(help="Plain text, Kaldi text, SRT, WebVTT, CTM, TSV or JSON.")
+    ] = STANDARD_INPUT,
+    model: Annotated[
+        str | None, Option(help="A model folder.", show_default="the bundled English one")
+    ] = None,
+    names: o.Names = None,
+    format: Annotated[
+        str | None, Option(help="text, kaldi, srt, vtt, ctm, tsv or json.", show_default="detected")
+    ] = None,
+    stream: Annotated[bool, Option("--stream", help="Print plain text while it is still arriving.")] = False,
+    lookahead: Annotated[int, Option(min=1, max=1000, help="Words that --stream holds back.")] = LOOKAHEAD,
+) -> None:
+    """Restore case and punctuation, and print the same format."""
+    listed = None if names is None else read_entries(names)
+    if not stream:
+        sys.stdout.write(arobert_tf.punctuate(file, model=model, names=listed, format=format))
+        return
+    require(format in (None, "text"), "--stream reads plain text only")
+    for text in arobert_tf.punctuate_stream(read_live(file), model=model, names=listed, lookahead=lookahead):
+        print(text, end="", flush=True)
+
+
+def export(
+    model: o.Model,
+    *,
+    out: o.Out,
+    names: o.Names = None,
+    ontology: o.Ontology = None,
+    candidates: Annotated[
+        str | None, Option(help="Two towers: a file of candidates, one a line, to encode now and search.")
+    ] = None,
+) -> None:
+    """Write a SavedModel as the next version under --out."""
+    listed, stored = (None if file is None else read_entries(file) for file in (names, candidates))
+    print(arobert_tf.export(model, out=out, names=listed, ontology=ontology, candidates=stored))

@@ -1,0 +1,1 @@
+"""Whether two texts match, and which of several candidates matches best."""

@@ -1,0 +1,1 @@
+"""The (act, slot, value) items of an utterance."""

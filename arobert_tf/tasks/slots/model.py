@@ -1,0 +1,161 @@
+"""The model that fills slots."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.model_folder import ModelManifest
+from arobert_tf.formats.ontology import Ontology
+from arobert_tf.formats.tables import Columns
+from arobert_tf.formats.utterances import Item, read_heard
+from arobert_tf.formats.vocabulary import Vocabulary
+from arobert_tf.layers import Tokenizer
+from arobert_tf.layers.sounds import Sounds
+from arobert_tf.layers.words import Words
+from arobert_tf.phonetics.confusions import Confusions
+from arobert_tf.phonetics.words import spoken_words
+from arobert_tf.pretrained.source import Pretrained
+from arobert_tf.records.batches import Batch
+from arobert_tf.tasks.base import Examples, traced
+from arobert_tf.tasks.batching import Outputs, padded, run_in_batches
+from arobert_tf.tasks.data import DataOptions
+from arobert_tf.tasks.metrics import Tally
+from arobert_tf.tasks.scored import Judged, ScoredModel
+from arobert_tf.tasks.slots.data import (
+    SlotTexts,
+    Targets,
+    check_slots,
+    find_targets,
+    read_slots,
+    warn_of_open_slots,
+)
+from arobert_tf.tasks.slots.decoding import likely_items, span_items, whole_items
+from arobert_tf.tasks.slots.examples import Utterances
+from arobert_tf.tasks.slots.linking import Linker
+from arobert_tf.tasks.tag.head import Tagging, TagHead, unpadded
+
+# Doubtful spans are tried too, since the ontology is a second judge.
+SPAN_BONUS = 1.0
+# Whole items are rare, so their logits start low; a text with no words stays at the floor.
+_ITEM_PRIOR, _ITEM_FLOOR = -6.0, -20.0
+_PARTS = ("act", "slot", "value")
+
+
+class SlotFiller(ScoredModel):
+    """A tagger whose spans are linked to an ontology by sound, and a head for the items without a span."""
+
+    accepts = ("noise", "ontology")
+    compares_sounds = True
+    main_metric = "f1"
+    default_epochs = 10
+    default_batch_size = 32
+
+    def __init__(
+        self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None
+    ) -> None:
+        super().__init__(manifest, vocabulary, confusions)
+        tags, items = 1 + 2 * len(self._items("types")), len(self._items("whole_items"))
+        self.head = TagHead(manifest.encoder.width, tags, has_spans=True, extras=items)
+
+    def _items(self, name: str) -> list[Item]:
+        return [tuple(item) for item in self.manifest.settings[name]]
+
+    @property
+    def ontology(self) -> Ontology:
+        """The values that spans are linked to."""
+        return Ontology(**self.manifest.settings["ontology"])
+
+    def use_ontology(self, path: PathLike) -> None:
+        """From now on, link to the values in this file. The saved model stays as it is."""
+        self.manifest.settings["ontology"] = vars(Ontology.read(path))
+        warn_of_open_slots(self._items("types"), self.ontology)
+        self.__dict__.pop("_linker", None)
+        self.retrace()
+
+    @cached_property
+    def _linker(self) -> Linker:
+        lexicons = self.ontology.lexicons
+        words = (word for lexicon in lexicons for word in spoken_words(" ".join(lexicon)))
+        return Linker(lexicons, Sounds(self.manifest.language, self.confusions, self.vocabulary, words))
+
+    def tables(self) -> list[tf.Module]:
+        return [*super().tables(), self._linker]
+
+    read = staticmethod(read_slots)
+
+    @classmethod
+    def plan(
+        cls, train: SlotTexts, valid: SlotTexts | None, source: Pretrained, options: DataOptions
+    ) -> tuple[dict[str, Any], Examples]:
+        if (targets := train.targets) is None:
+            check_slots(train, valid, options.ontology)
+            targets = find_targets(train, options.language)
+        ontology = vars(options.ontology or Ontology([], {}))
+        settings = {"types": targets.types, "whole_items": targets.whole_items, "ontology": ontology}
+        tokenizer = Tokenizer(source.vocabulary, source.config.positions)
+        return settings, Utterances(train.texts, targets, tokenizer, options)
+
+    @classmethod
+    def read_unlabelled(cls, files: list[PathLike], columns: Columns) -> list[list[str]]:
+        return [[text for file in files for text in read_heard(file, columns)]]
+
+    def loss_terms(self, batch: Batch) -> dict[str, tf.Tensor]:
+        tags, extras = self.head.loss(self.encoder, batch)
+        losses = tf.nn.sigmoid_cross_entropy_with_logits(batch["has_item"], _item_logits(extras))
+        return {"tags": tags, "items": tf.reduce_sum(losses * batch["row_weights"][:, None])}
+
+    def _tag(self, text: tf.Tensor) -> tuple[Words, Tagging, tf.Tensor]:
+        words = Words.split(text)
+        tagging = self.head.tag(self.encoder, self.tokenizer, words, spoken=True, span_bonus=SPAN_BONUS)
+        extras = tf.RaggedTensor.from_row_splits(tagging.extras, tagging.splits, validate=False)
+        return words, tagging, _item_logits(extras)
+
+    def answer(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
+        words, tagging, logits = self._tag(text)
+        rows, parts, log_odds = likely_items(
+            span_items(words, tagging, self._items("types"), self.ontology, self._linker),
+            whole_items(logits, self._items("whole_items"), self.ontology),
+        )
+        outputs = {name: padded(parts[:, at], rows, tf.size(text), "") for at, name in enumerate(_PARTS)}
+        return {**outputs, "score": padded(self.calibrated(log_odds), rows, tf.size(text), 0.0)}
+
+    def present(self, outputs: Outputs) -> list[dict[str, Any]]:
+        answers = []
+        for *parts, scores in zip(*(outputs[name] for name in (*_PARTS, "score")), strict=True):
+            items = [[part for part in item if part] for item in zip(*parts, strict=True) if item[0]]
+            answers.append({"semantic": items, "scores": scores[: len(items)].tolist()})
+        return answers
+
+    def judge(self, data: SlotTexts, options: DataOptions) -> Judged:
+        answers, true = self.predict_text(options.heard(data.texts)), [set(items) for items in data.items]
+        given = [[tuple(item) for item in answer["semantic"]] for answer in answers]
+        tally = Tally.of_sets(true, [set(items) for items in given], label_at=1)
+        equal = sum(set(items) == wanted for items, wanted in zip(given, true, strict=True))
+        metrics = {
+            "rows": len(true),
+            "accuracy": equal / len(true),
+            **tally.micro(),
+            "slots": tally.by_label(),
+        }
+        right = [item in wanted for items, wanted in zip(given, true, strict=True) for item in items]
+        return Judged(metrics, [score for answer in answers for score in answer["scores"]], right)
+
+    def teach(self, source: str, options: DataOptions, *columns: list[str]) -> tuple[SlotTexts, DataOptions]:
+        def chances(text: tf.Tensor) -> dict[str, tf.Tensor]:
+            words, tagging, logits = self._tag(text)
+            return {"tags": tagging.chances(words), "items": tf.sigmoid(logits)}
+
+        outputs = run_in_batches(traced(chances), *columns)
+        tags, items = [unpadded(row) for row in outputs["tags"]], np.array(outputs["items"])
+        targets = Targets(self._items("types"), self._items("whole_items"), tags, items)
+        return SlotTexts(source, columns[0], targets=targets), replace(options, ontology=self.ontology)
+
+
+def _item_logits(extras: tf.RaggedTensor) -> tf.Tensor:
+    """An item is as likely as the word that speaks most for it, [rows, items]."""
+    best = tf.math.unsorted_segment_max(extras.values, extras.value_rowids(), extras.nrows())
+    return tf.maximum(best + _ITEM_PRIOR, _ITEM_FLOOR)

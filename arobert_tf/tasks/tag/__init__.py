@@ -1,0 +1,1 @@
+"""A tag for each word: names, parts of speech or chunks."""
