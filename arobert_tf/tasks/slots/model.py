@@ -58,11 +58,18 @@ class SlotFiller(ScoredModel):
         self, manifest: ModelManifest, vocabulary: Vocabulary, confusions: Confusions | None
     ) -> None:
         super().__init__(manifest, vocabulary, confusions)
-        tags, items = 1 + 2 * len(self._items("types")), len(self._items("whole_items"))
+        tags, items = 1 + 2 * len(self.types), len(self.whole_items)
         self.head = TagHead(manifest.encoder.width, tags, has_spans=True, extras=items)
 
-    def _items(self, name: str) -> list[Item]:
-        return [tuple(item) for item in self.manifest.settings[name]]
+    @property
+    def types(self) -> list[Item]:
+        """The act and slot of each type of span."""
+        return [tuple(item) for item in self.manifest.settings["types"]]
+
+    @property
+    def whole_items(self) -> list[Item]:
+        """The items that are predicted without a span."""
+        return [tuple(item) for item in self.manifest.settings["whole_items"]]
 
     @property
     def ontology(self) -> Ontology:
@@ -72,18 +79,19 @@ class SlotFiller(ScoredModel):
     def use_ontology(self, path: PathLike) -> None:
         """From now on, link to the values in this file. The saved model stays as it is."""
         self.manifest.settings["ontology"] = vars(Ontology.read(path))
-        warn_of_open_slots(self._items("types"), self.ontology)
-        self.__dict__.pop("_linker", None)
+        warn_of_open_slots(self.types, self.ontology)
+        self.__dict__.pop("linker", None)
         self.retrace()
 
     @cached_property
-    def _linker(self) -> Linker:
+    def linker(self) -> Linker:
+        """The index of the ontology, built on first use."""
         lexicons = self.ontology.lexicons
         words = (word for lexicon in lexicons for word in spoken_words(" ".join(lexicon)))
         return Linker(lexicons, Sounds(self.manifest.language, self.confusions, self.vocabulary, words))
 
     def tables(self) -> list[tf.Module]:
-        return [*super().tables(), self._linker]
+        return [*super().tables(), self.linker]
 
     read = staticmethod(read_slots)
 
@@ -108,17 +116,18 @@ class SlotFiller(ScoredModel):
         losses = tf.nn.sigmoid_cross_entropy_with_logits(batch["has_item"], _item_logits(extras))
         return {"tags": tags, "items": tf.reduce_sum(losses * batch["row_weights"][:, None])}
 
-    def _tag(self, text: tf.Tensor) -> tuple[Words, Tagging, tf.Tensor]:
+    def tag(self, text: tf.Tensor) -> tuple[Words, Tagging, tf.Tensor]:
+        """All that comes before linking: the words, their tags, and the logits of the whole items."""
         words = Words.split(text)
         tagging = self.head.tag(self.encoder, self.tokenizer, words, spoken=True, span_bonus=SPAN_BONUS)
         extras = tf.RaggedTensor.from_row_splits(tagging.extras, tagging.splits, validate=False)
         return words, tagging, _item_logits(extras)
 
     def answer(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
-        words, tagging, logits = self._tag(text)
+        words, tagging, logits = self.tag(text)
         rows, parts, log_odds = likely_items(
-            span_items(words, tagging, self._items("types"), self.ontology, self._linker),
-            whole_items(logits, self._items("whole_items"), self.ontology),
+            span_items(words, tagging, self.types, self.ontology, self.linker),
+            whole_items(logits, self.whole_items, self.ontology),
         )
         outputs = {name: padded(parts[:, at], rows, tf.size(text), "") for at, name in enumerate(_PARTS)}
         return {**outputs, "score": padded(self.calibrated(log_odds), rows, tf.size(text), 0.0)}
@@ -146,12 +155,12 @@ class SlotFiller(ScoredModel):
 
     def teach(self, source: str, options: DataOptions, *columns: list[str]) -> tuple[SlotTexts, DataOptions]:
         def chances(text: tf.Tensor) -> dict[str, tf.Tensor]:
-            words, tagging, logits = self._tag(text)
+            words, tagging, logits = self.tag(text)
             return {"tags": tagging.chances(words), "items": tf.sigmoid(logits)}
 
         outputs = run_in_batches(traced(chances), *columns)
         tags, items = [unpadded(row) for row in outputs["tags"]], np.array(outputs["items"])
-        targets = Targets(self._items("types"), self._items("whole_items"), tags, items)
+        targets = Targets(self.types, self.whole_items, tags, items)
         return SlotTexts(source, columns[0], targets=targets), replace(options, ontology=self.ontology)
 
 
