@@ -28,7 +28,7 @@ def main(data: str, name: str) -> None:
     )
     ontology, true = model.ontology, [set(row.items) for row in rows]
     with TemporaryDirectory() as scratch:
-        Path(scratch, "none.json").write_text('{"none": []}', encoding="utf-8")
+        Path(scratch, "none.json").write_text('{"none": ["none"]}', encoding="utf-8")
         model.use_ontology(Path(scratch, "none.json"))
     heard = [
         {tuple(item) for item in answer["semantic"]}
@@ -39,7 +39,7 @@ def main(data: str, name: str) -> None:
     def nearest(item: tuple[str, ...]) -> tuple[tuple[str, ...], float]:
         if len(item) == 2 or ontology.allows(*item[1:]):
             return item, 100
-        values = ontology.lexicons[ontology.slots[item[1]]]
+        values = ontology.lexicons[ontology.lexicon_of(item[1])]
         value, score, _ = process.extractOne(item[2], values, scorer=fuzz.ratio, processor=pinyin)
         return (*item[:2], value), score
 

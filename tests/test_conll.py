@@ -36,6 +36,9 @@ def read(path, label="label", **options):
         "\ufeff-DOCSTART- -X- O O\n\n\n" + CLEAN + "\n\n",
         "My export\nWord POS Chunk Tag\n" + CLEAN,
         "0\tAda\tS-PER\n1\tsaw\tO\n2\tOslo\tU-LOC\n\t\t\n0\t#\tO\n1\t1\tO",
+        "B-PER\tAda\tseen\nO\tsaw\tseen\nB-LOC\tOslo\tseen\n\nO\t#\tseen\nO\t1\tseen\n",
+        '"Ada"\t"B-PER"\nsaw O\nOslo\tB-LOC\n\n#\tO\n1\tO\n',
+        "Tag;Note;Word\nB-PER;a;Ada\nO;;saw\nB-LOC;;Oslo\n;;\nO;;#\nO;;1\n",
         "# id = 7\nAda B-PER\nsaw O\nOslo B-LOC\n\n# O\n1 O\n",
     ],
 )
@@ -76,6 +79,7 @@ def test_texts_come_without_tags_whatever_the_file_is_called(write):
     [
         ("a O\nb\nc B-X\n", "label", "line 2: has 1 columns where most lines have 2"),
         ("a B-X\nb I-X\nc X\n", "label", "line 3: the tag 'X' is not O"),
+        ("My export\na\tO\nb\tO\n", "label", "line 1: has 1 columns"),
         ("a\nb\n", "label", "needs a word and a tag"),
         ("a O\n", "pos", "has no pos column"),
         ("a O\n", "3", "none is number 3"),

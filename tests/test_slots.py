@@ -154,13 +154,19 @@ def test_bad_data_is_refused_before_training(write, tmp_path, valid, message):
         arobert_tf.train("slots", train, valid=valid, out=tmp_path / "model")
 
 
+def test_a_table_and_json_give_one_ontology(write):
+    table = Ontology.read(write("a.csv", "slot,value\nseat,007\nCity,Oslo\ncity , Bergen\ncity,Oslo\n"))
+    assert table == Ontology.read(write("a.json", '{"city": ["Oslo", "Bergen"], "seat": ["007"]}'))
+    assert table.allows("CITY", "Bergen") and table.allows("day", "any") and not table.allows("seat", "7")
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ('{"slots": {"a": "gone.txt"}}', "gone.txt: No such file"),
         ('{"a": {"b": 1}}', "the slot 'a' should have a list"),
         ("[]", "should be a JSON object"),
-        ("{}", "has no slots"),
+        ("{}", "has no values"),
         (json.dumps({"a": ["x" * 201]}), "has over 200 characters"),
     ],
 )

@@ -1,6 +1,8 @@
 """The values that each slot can take."""
 
+import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,13 +13,17 @@ from arobert_tf.formats.files import PathLike, extension, read_entries
 from arobert_tf.formats.stored import AS_TYPED, read_json
 from arobert_tf.formats.tables import json_cell, read_rows
 
+OPEN = -1
 MAX_VALUES = 1_000_000
 MAX_VALUE_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
 class Ontology:
-    """Lists of values, and for each slot the number of its list. Slots may share one."""
+    """Lists of values, and for each slot the number of its list. Slots may share one.
+
+    A slot's name counts without its letter case.
+    """
 
     lexicons: list[list[str]]
     slots: dict[str, int]
@@ -25,47 +31,50 @@ class Ontology:
     @classmethod
     def read(cls, path: PathLike) -> Self:
         """CATSLU's JSON, in which a slot has a list or names a file; or a table of `slot` and `value`."""
-        lists = _from_json(path) if extension(path) == ".json" else _from_table(path)
-        require(lists, "has no slots", path)
+        lists = defaultdict(list)
+        for slot, values in _from_json(path) if extension(path) == ".json" else _from_table(path):
+            lists[_key(slot)] += values
         numbers: dict[tuple[str, ...], int] = {}
         slots = {
-            slot.strip(): numbers.setdefault(tuple(dict.fromkeys(filter(None, values))), len(numbers))
-            for slot, values in lists.items()
+            slot: numbers.setdefault(tuple(dict.fromkeys(filter(None, values))), len(numbers))
+            for slot, values in sorted(lists.items())
         }
         count = sum(map(len, numbers))
+        require(count, "has no values", path)
         require(count <= MAX_VALUES, f"has {count:,} values, and the limit is {MAX_VALUES:,}", path)
         longest = max((value for values in numbers for value in values), key=len, default="")
         cause = f"the value {longest[:40]!r}… has over {MAX_VALUE_CHARACTERS} characters"
         require(len(longest) <= MAX_VALUE_CHARACTERS, cause, path)
         return cls([list(values) for values in numbers], slots)
 
+    def lexicon_of(self, slot: str) -> int:
+        """The number of a slot's list, or `OPEN`."""
+        return self.slots.get(_key(slot), OPEN)
+
     def allows(self, slot: str, value: str) -> bool:
         """Whether a slot can take a value. One that is not listed can take any."""
-        return slot not in self.slots or value in self.lexicons[self.slots[slot]]
+        return (number := self.lexicon_of(slot)) == OPEN or value in self.lexicons[number]
 
 
-def _from_json(path: PathLike) -> dict[str, list[str]]:
+def _key(slot: str) -> str:
+    return unicodedata.normalize("NFKC", slot).strip().casefold()
+
+
+def _from_json(path: PathLike) -> Iterator[tuple[str, list[str]]]:
     slots: Any = read_json(path, **AS_TYPED)
     for key in ("slots", "informable"):
         slots = slots[key] if isinstance(slots, dict) and isinstance(slots.get(key), dict) else slots
     require(isinstance(slots, dict), "should be a JSON object that gives each slot its values", path)
     lexicon = cache(lambda name: read_entries(Path(path).parent / name))
-    lists = {}
     for slot, values in slots.items():
         if not isinstance(values, str | list):
             raise InputError(f"the slot {slot!r} should have a list of values, or name a file of them", path)
-        lists[slot] = (
-            lexicon(values)
-            if isinstance(values, str)
-            else [json_cell(value, str(path), None).strip() for value in values]
-        )
-    return lists
+        listed = lexicon(values) if isinstance(values, str) else values
+        yield slot, [json_cell(value, str(path), None).strip() for value in listed]
 
 
-def _from_table(path: PathLike) -> dict[str, list[str]]:
-    lists = defaultdict(list)
+def _from_table(path: PathLike) -> Iterator[tuple[str, list[str]]]:
     for line, (slot, value) in read_rows(path, ["slot", "value"]):
         if not slot.strip():
             raise InputError("the slot is empty", path, line)
-        lists[slot.strip()].append(value.strip())
-    return lists
+        yield slot, [value.strip()]

@@ -9,7 +9,7 @@ import numpy as np
 
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.files import PathLike, display_name
-from arobert_tf.formats.ontology import Ontology
+from arobert_tf.formats.ontology import OPEN, Ontology
 from arobert_tf.formats.utterances import Item, read_utterances
 from arobert_tf.phonetics.words import split_words
 from arobert_tf.progress import log
@@ -72,7 +72,7 @@ def check_slots(train: SlotTexts, valid: SlotTexts | None, ontology: Ontology | 
     missing = [
         value
         for _, slot, value in valued
-        if slot in ontology.slots and value not in listed[ontology.slots[slot]]
+        if (number := ontology.lexicon_of(slot)) != OPEN and value not in listed[number]
     ]
     if missing:
         cause = "%s: %d values, such as %r, are not in the ontology, so they will never be answered."
@@ -81,7 +81,7 @@ def check_slots(train: SlotTexts, valid: SlotTexts | None, ontology: Ontology | 
 
 def warn_of_open_slots(items: Iterable[Item], ontology: Ontology) -> None:
     """Name the slots that the ontology does not list, in case that is a slip."""
-    if open_slots := sorted({item[1] for item in items} - ontology.slots.keys()):
+    if open_slots := sorted({item[1] for item in items if ontology.lexicon_of(item[1]) == OPEN}):
         log.warning("The ontology lacks the slots %s, so their values come back as heard.", open_slots[:10])
 
 

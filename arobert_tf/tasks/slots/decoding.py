@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from arobert_tf.formats.ontology import Ontology
+from arobert_tf.formats.ontology import OPEN, Ontology
 from arobert_tf.formats.utterances import Item
 from arobert_tf.layers.sounds import Runs
 from arobert_tf.layers.words import Words
@@ -15,7 +15,6 @@ from arobert_tf.tasks.tag.head import Tagging
 
 # A value may reach this many words past its span.
 _REACH = 3
-_OPEN = -1
 
 
 class Items(NamedTuple):
@@ -48,7 +47,7 @@ def span_items(
     around = tf.ragged.range(starts, ends)
     sizes = tf.gather(units.row_lengths(), around.values)
     by_unit = tf.repeat(chances(around), sizes)
-    lexicons = tf.gather(tf.constant([ontology.slots.get(slot, _OPEN) for _, slot in types], tf.int32), kinds)
+    lexicons = tf.gather(tf.constant([ontology.lexicon_of(slot) for _, slot in types], tf.int32), kinds)
     by_window = tf.RaggedTensor.from_row_splits(
         by_unit, tf.gather(tf.pad(tf.cumsum(sizes), [[1, 0]]), around.row_splits), validate=False
     )
@@ -57,11 +56,11 @@ def span_items(
     heard = words.text_between(tf.gather(tagging.read, firsts), tf.gather(tagging.read, lasts))
     for spaced in (rf"(\p{{Han}})[{SPACE}]+", rf"[{SPACE}]+(\p{{Han}})"):
         heard = tf.strings.regex_replace(heard, spaced, r"\1")
-    values = tf.where(lexicons == _OPEN, heard, link.value)
+    values = tf.where(lexicons == OPEN, heard, link.value)
     parts = tf.concat(
         [tf.gather(tf.constant(types, tf.string, [len(types), 2]), kinds), values[:, None]], axis=1
     )
-    return Items(rows, parts, tf.where(lexicons == _OPEN, tagged, _linked_log_odds(tagged, link)))
+    return Items(rows, parts, tf.where(lexicons == OPEN, tagged, _linked_log_odds(tagged, link)))
 
 
 def _linked_log_odds(tagged: tf.Tensor, link: Link) -> tf.Tensor:

@@ -36,7 +36,7 @@ class Utterances:
                 pool += [values[at] for at in chosen]
         # For each type of span, where in the pool its other values are.
         self._others = [
-            lists.get(ontology.slots.get(slot, -1)) if ontology else None for _, slot in targets.types
+            lists.get(ontology.lexicon_of(slot)) if ontology else None for _, slot in targets.types
         ]
         self._hear = options.hearing(pool)
         self._stream = WordStream(tokenizer, spoken=True)
