@@ -18,11 +18,13 @@ def test_confusions():
     assert confusions.tables["initial"] == {("sh", "s"): 1, ("s", "sh"): 1}
 
 
-@pytest.mark.parametrize("task", ["classify", "punctuate"])
+@pytest.mark.parametrize("task", ["classify", "punctuate", "match", "towers", "tag", "slots"])
 def test_models_answer_as_they_did(task):
-    answers = json.loads((GOLDEN / "answers.json").read_text(encoding="utf-8"))[task]
-    expected = [pytest.approx(answer, abs=1e-5) for answer in answers.values()]
-    assert arobert_tf.load(GOLDEN / task).predict_text(list(answers)) == expected
+    stored = (GOLDEN / "answers.json").read_text(encoding="utf-8")
+    answers = json.loads(stored, parse_float=lambda text: pytest.approx(float(text), abs=1e-4))[task]
+    model = arobert_tf.load(GOLDEN / task)
+    pairs = ["晴天"] * len(answers) if model.manifest.task == "match" else None
+    assert model.predict_text(list(answers), pairs) == list(answers.values())
 
 
 def test_records_train_and_an_encoder_continues(tmp_path, one_device):

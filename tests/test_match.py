@@ -119,7 +119,11 @@ def test_candidates_encoded_ahead_score_as_they_do_fresh(towers, folder, exporte
     requests = {"encode": {"text": names}, "rank_vectors": given, "search": {"text": text}}
     served = exported(folder / "towers", requests, candidates=names)
     assert np.array(served["encode"]["vector"]) == pytest.approx(vectors, abs=1e-5)
-    assert served["rank_vectors"] == {"scores": [pytest.approx([*fresh, -1], abs=1e-4)], "best": [1]}
+    assert served["rank_vectors"] == {
+        "scores": [pytest.approx([*fresh, -1], abs=1e-4)],
+        "best": [1],
+        "too_long": [False],
+    }
     assert served["search"]["candidates"][0][0] == "东山北"
     assert served["search"]["scores"] == [pytest.approx(sorted(fresh, reverse=True), abs=1e-4)]
 

@@ -107,7 +107,12 @@ def export(
     candidates: Annotated[
         str | None, Option(help="Two towers: a file of candidates, one a line, to encode now and search.")
     ] = None,
+    token_ids: Annotated[bool, Option("--token-ids", help="Take token ids instead of text.")] = False,
 ) -> None:
     """Write a SavedModel as the next version under --out."""
     listed, stored = (None if file is None else read_entries(file) for file in (names, candidates))
-    print(arobert_tf.export(model, out=out, names=listed, ontology=ontology, candidates=stored))
+    print(
+        arobert_tf.export(
+            model, out=out, names=listed, ontology=ontology, candidates=stored, token_ids=token_ids
+        )
+    )

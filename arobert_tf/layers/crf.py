@@ -7,6 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from arobert_tf.layers.chunks import over_padded_rows
+
 FORBIDDEN = -1e4
 # The recursions multiply float64 probabilities, which is far cheaper than a log-sum-exp a step.
 # A transition this far below the best counts as no lower, so that no sum can vanish.
@@ -110,6 +112,10 @@ class CRF(keras.layers.Layer):
         path = tf.scan(retreat, (best, real), tf.fill([_STEPS_A_TURN, batch], self.tags), reverse=True)
         path = tf.transpose(tf.reshape(path, [turns * _STEPS_A_TURN, batch]))
         return tf.where(mask, path, 0)[:, :length]
+
+    def decode_flat(self, emissions: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+        """`decode` for [words, tags] that `splits` divides into rows, without padding them all at once."""
+        return over_padded_rows(self.decode, emissions, splits, tf.TensorSpec([None], tf.int32))
 
     def _scores(self) -> tf.Tensor:
         scores = tf.convert_to_tensor(self.transitions)

@@ -1,5 +1,7 @@
 """Run the encoder over text of any length, in overlapping windows."""
 
+from collections.abc import Callable
+
 import tensorflow as tf
 
 from arobert_tf.formats.vocabulary import Vocabulary
@@ -61,3 +63,13 @@ def read_words(
     # Short rows make short windows, and more of those fit in one call.
     at_once = _WINDOWS_AT_ONCE * size // longest(lengths)
     return in_chunks(read_some, tf.size(starts), at_once, tf.TensorSpec([None, *head.bias.shape]))
+
+
+def label_word_starts(
+    encoder: Encoder, inputs: dict[str, tf.Tensor], label: Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+) -> tf.Tensor:
+    """`label(states, row splits)` at each of the `word_starts` of tokenised rows, and empty elsewhere."""
+    is_start = (inputs["word_starts"] > 0) & inputs["padding_mask"]
+    at, splits = tf.where(is_start), tf.pad(tf.cumsum(tf.math.count_nonzero(is_start, axis=1)), [[1, 0]])
+    labels = label(encoder.encode(inputs, at)[0], splits)
+    return tf.tensor_scatter_nd_update(tf.fill(tf.shape(is_start), ""), at, labels)

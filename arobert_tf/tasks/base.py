@@ -31,7 +31,7 @@ Metrics = dict[str, Any]
 TEXT = tf.TensorSpec([None], tf.string, name="text")
 
 
-def traced(function: Callable[..., Any], *specs: tf.TensorSpec) -> Callable[..., Any]:
+def traced(function: Callable[..., Any], *specs: tf.TensorSpec) -> Any:
     """A function of `specs`, or of `TEXT`, as a graph that is traced once whatever the shapes."""
     return tf.function(function, input_signature=specs or [TEXT], autograph=False)
 
@@ -112,6 +112,8 @@ class TaskModel(EncoderModel):
     # The names of `answer`'s arguments, and the `DataOptions` that mean something to the task.
     inputs: ClassVar[tuple[str, ...]] = ("text",)
     accepts: ClassVar[tuple[str, ...]]
+    # What `answer_tokens` needs beside the ids and their mask.
+    token_inputs: tuple[str, ...] = ()
     compares_sounds: ClassVar[bool] = False
     main_metric: str
     default_epochs: ClassVar[int]
@@ -161,6 +163,10 @@ class TaskModel(EncoderModel):
     @abstractmethod
     def answer(self, text: tf.Tensor, *more: Any, **named: Any) -> dict[str, tf.Tensor]:
         """The serving function: `string[batch]` in, dense batch-first tensors out."""
+
+    def answer_tokens(self, inputs: Batch) -> dict[str, tf.Tensor]:
+        """The serving function for text that was tokenised elsewhere."""
+        raise InputError("this model compares words by their sound, so it needs text and not --token-ids")
 
     @abstractmethod
     def present(self, outputs: Outputs) -> list[dict[str, Any]]:

@@ -70,11 +70,13 @@ class Classifier(ScoredModel):
 
     def answer(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         inputs = self.tokenizer(text)
+        return {**self.answer_tokens(inputs), "truncated": inputs["truncated"]}
+
+    def answer_tokens(self, inputs: Batch) -> dict[str, tf.Tensor]:
         chances = tf.nn.softmax(self._logits(inputs))
         return {
             "label": tf.gather(tf.constant(self.labels), tf.argmax(chances, axis=1)),
             "score": self.calibrated(log_odds(tf.reduce_max(chances, axis=1))),
-            "truncated": inputs["truncated"],
         }
 
     def present(self, outputs: Outputs) -> list[dict[str, Any]]:

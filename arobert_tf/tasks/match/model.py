@@ -59,6 +59,7 @@ class Matcher(ScoredModel):
         super().__init__(manifest, vocabulary, confusions)
         self.main_metric, features = manifest.settings["chosen_by"], manifest.settings["features"]
         self.two_tower = manifest.settings["two_tower"]
+        self.token_inputs = () if self.two_tower else ("segment_ids",)
         self.head = (
             Towers() if self.two_tower else CrossEncoder(manifest.encoder.width, len(self.labels), features)
         )
@@ -122,6 +123,16 @@ class Matcher(ScoredModel):
 
     def answer(self, text: tf.Tensor, text_pair: tf.Tensor) -> dict[str, tf.Tensor]:
         logits, truncated = self._logits(text, text_pair)
+        return {**self._decide(logits), "truncated": truncated}
+
+    def answer_tokens(self, inputs: Batch) -> dict[str, tf.Tensor]:
+        if isinstance(self.head, Towers):
+            return {"vector": self.head.encode(self.encoder, inputs)}
+        if self._sounds is None:
+            return self._decide(self.head.logits(self.encoder, inputs))
+        return super().answer_tokens(inputs)
+
+    def _decide(self, logits: tf.Tensor) -> dict[str, tf.Tensor]:
         if len(self.labels) == 2:
             score = self._chance_of_match(logits)
             label, more = tf.cast(score > 0.5, tf.int32), {"relevance": tf.identity(score)}
@@ -132,7 +143,7 @@ class Matcher(ScoredModel):
                 self.calibrated(log_odds(tf.reduce_max(chances, axis=1))),
             )
             more = {"relevance": tf.reduce_sum(chances * values, axis=1)} if values else {}
-        return {"label": tf.gather(self.labels, label), "score": score, "truncated": truncated, **more}
+        return {"label": tf.gather(self.labels, label), "score": score, **more}
 
     def present(self, outputs: Outputs) -> list[dict[str, Any]]:
         return labels_and_scores(outputs, self.tokenizer.max_length)

@@ -16,7 +16,7 @@ from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.capu_head import NO_LABEL, CapuHead
 from arobert_tf.layers.spoken import Transcripts, case_ids, mark_ids, shows_case, spoken_form
-from arobert_tf.layers.windows import read_words, window_pieces
+from arobert_tf.layers.windows import label_word_starts, read_words, window_pieces
 from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
@@ -45,6 +45,7 @@ class Punctuator(TaskModel):
 
     accepts = ("marks",)
     main_metric = "f1"
+    token_inputs = ("word_starts",)
     default_epochs = 3
     default_batch_size = 16
 
@@ -125,6 +126,13 @@ class Punctuator(TaskModel):
 
     def answer(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         return restore_in_parts(self.restore, text)
+
+    def answer_tokens(self, inputs: Batch) -> dict[str, tf.Tensor]:
+        def label(states: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+            emissions = self.capu.emissions(states) + self.scheme.label_offsets()
+            return tf.gather(self.scheme.labels, self.capu.crf.decode_flat(emissions, splits))
+
+        return {"labels": label_word_starts(self.encoder, inputs, label)}
 
     def present(self, outputs: dict[str, list[Any]]) -> list[dict[str, Any]]:
         warn_of_unknown_script(sum(outputs["unknown_script_words"]))

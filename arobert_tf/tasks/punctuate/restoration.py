@@ -6,7 +6,6 @@ import tensorflow as tf
 
 from arobert_tf.formats.capu import CASES, LOWER, NO_MARK, TITLE, CapuScheme
 from arobert_tf.layers import CRF
-from arobert_tf.layers.chunks import over_padded_rows
 from arobert_tf.layers.crf import FORBIDDEN
 from arobert_tf.layers.spoken import (
     Transcripts,
@@ -73,7 +72,7 @@ def restore(
         is_lower = tf.range(len(scheme.labels)) % len(CASES) == LOWER
         has_case = tf.strings.upper(lowered, "utf-8") != lowered
         penalties += tf.where((is_first & has_case & ~settled)[:, None] & is_lower, FORBIDDEN, 0.0)
-    labels = over_padded_rows(crf.decode, emissions + penalties, text.splits, tf.TensorSpec([None], tf.int32))
+    labels = crf.decode_flat(emissions + penalties, text.splits)
     marks, cases = labels // len(CASES), labels % len(CASES)
 
     # A mark that the model does not know, or an ellipsis, leaves the next word's case to the model.

@@ -97,9 +97,15 @@ class TagHead(keras.layers.Layer):
         part_splits, splits = (narrow_splits(words.splits, kept) for kept in (reading.owners, reading.read))
         outputs = read_words(encoder, self.outputs, tokenizer.vocabulary, reading.pieces, part_splits)
         outputs = tf.gather(outputs, reading.cores)
-        is_first = tf.range(splits[-1]) == tf.repeat(splits[:-1], splits[1:] - splits[:-1])
-        emissions = outputs[:, :tags] + tf.where(is_first[:, None] & self._inside, FORBIDDEN, 0.0)
-        tilted = emissions + tf.where(tf.range(tags) > 0, span_bonus, 0.0)
-        path = over_padded_rows(self.crf.decode, tilted, splits, tf.TensorSpec([None], tf.int32))
+        emissions = self._emissions(outputs, splits)
+        path = self.best_path(outputs[:, :tags] + tf.where(tf.range(tags) > 0, span_bonus, 0.0), splits)
         marginals = over_padded_rows(self.crf.marginals, emissions, splits, tf.TensorSpec([None, tags]))
         return Tagging(reading.read, splits, path, marginals, outputs[:, tags:])
+
+    def best_path(self, outputs: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+        """The tag id of each word, from the dense layer's flat outputs."""
+        return self.crf.decode_flat(self._emissions(outputs, splits), splits)
+
+    def _emissions(self, outputs: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+        is_first = tf.range(splits[-1]) == tf.repeat(splits[:-1], splits[1:] - splits[:-1])
+        return outputs[:, : self.crf.tags] + tf.where(is_first[:, None] & self._inside, FORBIDDEN, 0.0)

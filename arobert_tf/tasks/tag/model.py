@@ -15,6 +15,7 @@ from arobert_tf.formats.spans import OUTSIDE, find_spans, tag_set
 from arobert_tf.formats.tables import Columns
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Tokenizer
+from arobert_tf.layers.windows import label_word_starts
 from arobert_tf.layers.words import Words
 from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.phonetics.words import split_words
@@ -38,6 +39,7 @@ class Tagger(ScoredModel):
     """A tag for each word of a text of any length, and the spans that the tags mark, if they do."""
 
     accepts = ("noise", "spoken", "crf", "hypothesis")
+    token_inputs = ("word_starts",)
     default_epochs = 4
     default_batch_size = 16
 
@@ -107,6 +109,12 @@ class Tagger(ScoredModel):
         }
         rows = tf.gather(words.rows, firsts)
         return outputs | {name: padded(values, rows, count, gap) for name, (values, gap) in spans.items()}
+
+    def answer_tokens(self, inputs: Batch) -> dict[str, tf.Tensor]:
+        def label(states: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+            return tf.gather(self.tags, self.head.best_path(self.head.outputs(states), splits))
+
+        return {"tags": label_word_starts(self.encoder, inputs, label)}
 
     def present(self, outputs: Outputs) -> list[dict[str, Any]]:
         answers = []

@@ -1,0 +1,73 @@
+"""Requests as TF Serving gets them, and their answers from the loader that it uses."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
+from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
+
+from arobert_tf.formats.vocabulary import Vocabulary
+
+WARM_UP = "assets.extra/tf_serving_warmup_requests"
+Arrays = dict[str, np.ndarray]
+
+
+def sample_inputs(specs: Sequence[tf.TensorSpec], vocabulary: Vocabulary, rows: int) -> Arrays:
+    """Made-up inputs for a signature. The texts are the vocabulary's words, at several lengths."""
+    generator, words = np.random.default_rng(0), [word for word in vocabulary.spellings() if word.isalpha()]
+    inputs = {}
+    for spec in specs:
+        shape = [rows, *(size or 3 for size in spec.shape[1:])]
+        if spec.dtype == tf.string:
+            texts = (generator.choice(words or ["a"], 3 + 5 * number) for number in range(np.prod(shape)))
+            inputs[spec.name] = np.array([" ".join(text).encode() for text in texts], object).reshape(shape)
+        else:
+            inputs[spec.name] = np.ones(shape, spec.dtype.as_numpy_dtype)
+    return inputs
+
+
+def predict_request(signature: str, inputs: Arrays) -> predict_pb2.PredictRequest:
+    """The gRPC message."""
+    tensors = {name: tf.make_tensor_proto(array) for name, array in inputs.items()}
+    return predict_pb2.PredictRequest(model_spec={"signature_name": signature}, inputs=tensors)
+
+
+def write_warm_up(folder: Path, requests: Sequence[predict_pb2.PredictRequest]) -> None:
+    """The server runs these before it takes traffic, so that no caller waits for the first run."""
+    (folder / WARM_UP).parent.mkdir()
+    with tf.io.TFRecordWriter(str(folder / WARM_UP)) as writer:
+        for request in requests:
+            writer.write(
+                prediction_log_pb2.PredictionLog(predict_log={"request": request}).SerializeToString()
+            )
+
+
+class Loaded(NamedTuple):
+    """An export in a session."""
+
+    session: tf.compat.v1.Session
+    graph: MetaGraphDef
+
+    def answer(self, request: predict_pb2.PredictRequest) -> Arrays:
+        """Feed and fetch by the signature, as the server does."""
+        signature = self.graph.signature_def[request.model_spec.signature_name]
+        feeds = {
+            signature.inputs[name].name: tf.make_ndarray(value) for name, value in request.inputs.items()
+        }
+        return self.session.run({name: tensor.name for name, tensor in signature.outputs.items()}, feeds)
+
+
+@contextmanager
+def in_session(folder: Path) -> Iterator[Loaded]:
+    """Load a SavedModel by the session loader."""
+    session = tf.compat.v1.Session(graph=tf.Graph())
+    try:
+        with session.graph.as_default():
+            graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
+        yield Loaded(session, graph)
+    finally:
+        session.close()

@@ -1,0 +1,24 @@
+"""The commands that start TF Serving on an export, and call it."""
+
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+import tensorflow as tf
+
+
+def usage(root: Path, specs: Sequence[tf.TensorSpec]) -> str:
+    """Shell commands for the models under `root`, whose default signature takes `specs`."""
+    root = root.resolve()
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", root.name) or "model"
+    row = {spec.name: "your text" if spec.dtype == tf.string else [1, 1, 1] for spec in specs}
+    ports = ["-p", "127.0.0.1:8500:8500", "-p", "127.0.0.1:8501:8501"]
+    docker = ["docker", "run", *ports, "-v", f"{root}:/models/{name}:ro", "-e", f"MODEL_NAME={name}"]
+    binary = ["tensorflow_model_server", "--rest_api_port=8501", f"--model_name={name}"]
+    curl = ["curl", "-d", json.dumps({"instances": [row]}), f"http://localhost:8501/v1/models/{name}:predict"]
+    return (
+        f"Start TF Serving with either of:\n  {shlex.join([*docker, 'tensorflow/serving'])}\n"
+        f"  {shlex.join([*binary, f'--model_base_path={root}'])}\nThen call it:\n  {shlex.join(curl)}"
+    )
