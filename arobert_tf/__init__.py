@@ -27,6 +27,8 @@ _HOMES = {
     "train": "training.finetune",
     "distill": "training.distill",
     "export": "serving.export",
+    "convert": "pretrained.convert",
+    "write_sample": "demonstration.sample",
     "demo": "demonstration",
 }
 __all__ = [*_HOMES, "layers"]

@@ -44,7 +44,7 @@ def test_punctuate_is_quiet_and_takes_names(arobert, write):
         ("mine {bad} --language xx --out {out}", "the sounds of language 'xx' are not known"),
         ("mine {bad} --language zh --out {bad}", "bad.tsv: already exists"),
         ("prepare missing*.txt --language zh --out {out}", "missing*.txt: no such file"),
-        ("pretrain {bad} --out {out}", "has no records.json"),
+        ("pretrain {bad} --out {out}", "bad.tsv: is no TFRecord file"),
         ("train classify {bad} --out {out}", "bad.tsv, line 1: has no 'text' field"),
         ("train paint {bad} --out {out}", "unknown task 'paint'"),
         ("train tag {bad} --out {out}", "bad.tsv, line 3: has 1 columns where most lines have 2"),

@@ -114,7 +114,7 @@ def test_in_a_saved_model(tmp_path):
         np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
-def test_fit_learns_transitions():
+def test_fit_learns_transitions_that_survive_saving(tmp_path):
     emissions, lengths, tags = (
         keras.Input((6, 2)),
         keras.Input((), dtype="int32"),
@@ -127,7 +127,9 @@ def test_fit_learns_transitions():
     first_is_one[:, 0, 1] = 5
     alternating = np.tile([1, 0], (4, 3))
     model.fit([first_is_one, np.full(4, 6), alternating], epochs=10, verbose=0)
-    assert crf(first_is_one, np.full(4, 6)).numpy().tolist() == alternating.tolist()
+    model.save(tmp_path / "model.keras")
+    loaded = keras.saving.load_model(tmp_path / "model.keras")
+    assert loaded([first_is_one, np.full(4, 6), 0 * alternating]).numpy().tolist() == alternating.tolist()
 
 
 def test_forbidden_transitions_are_in_no_path():

@@ -115,3 +115,15 @@ def test_layers_train_in_a_users_model_and_survive_saving(tmp_path, policy):
 @pytest.mark.parametrize("layer", [CRF(3), SparseSoftCrossEntropy()])
 def test_config_round_trip(layer):
     assert type(layer).from_config(layer.get_config()).get_config() == layer.get_config()
+
+
+def test_the_soft_loss_trains_with_fit_and_survives_saving(tmp_path):
+    inputs = [keras.Input((1,)), keras.Input((2,), dtype="int32"), keras.Input((2,))]
+    logits = keras.layers.Dense(3, name="logits")(inputs[0])
+    model = keras.Model(inputs, SparseSoftCrossEntropy()(logits, *inputs[1:]))
+    model.compile(keras.optimizers.Adam(0.1), keras.losses.MeanAbsoluteError())
+    data = [np.ones((1, 1)), np.array([[2, 0]]), np.array([[0.75, 0.25]])]
+    model.fit([np.repeat(part, 300, 0) for part in data], np.zeros(300), batch_size=1, verbose=0)
+    model.save(tmp_path / "model.keras")
+    learned = keras.saving.load_model(tmp_path / "model.keras").get_layer("logits")(data[0])
+    np.testing.assert_allclose(tf.nn.softmax(learned), [[0.25, 0, 0.75]], atol=0.01)

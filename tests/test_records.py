@@ -1,6 +1,8 @@
 import gzip
 import json
+import os
 import shutil
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -12,11 +14,14 @@ from arobert_tf import InputError
 from arobert_tf.records.batches import masked_batches
 from arobert_tf.records.folder import Records, read_records
 
+# The direct runner's own engine. Under the name DirectRunner, Beam first tries to download another.
+IN_PROCESS = "--runner=apache_beam.runners.portability.fn_api_runner.FnApiRunner"
+
 
 def examples(folder):
     for record in read_records([str(shard) for shard in Records.open(folder).shards]):
         features = tf.train.Example.FromString(record.numpy()).features.feature
-        yield {name: list(feature.int64_list.value) for name, feature in features.items()}
+        yield {name: list(feature.int64_list.value) for name, feature in sorted(features.items())}
 
 
 def test_every_word_is_packed_once_in_order_and_whole(write, tmp_path):
@@ -125,3 +130,22 @@ def test_a_bad_file_midway_leaves_the_old_records(records, encoder, write, tmp_p
     assert json.loads((out / "records.json").read_text()) == json.loads(
         (records / "records.json").read_text()
     )
+
+
+def test_threads_and_beam_write_the_same_examples(write, tmp_path, shuffled, monkeypatch):
+    sentences = ["My iPhone rang.", "Who is it, Ada?", "The PDF came today!"]
+    files = [write(f"{number}.txt", shuffled(sentences, 100 + number)) for number in range(7)]
+    options = {"language": "en", "spoken": True, "length": 16}
+    manifest = arobert_tf.prepare(files, out=tmp_path / "threads", **options)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 1)
+    assert arobert_tf.prepare(files, out=tmp_path / "one", **options) == manifest
+    assert list(examples(tmp_path / "one")) == list(examples(tmp_path / "threads"))
+
+    piped = arobert_tf.prepare(files, beam=[IN_PROCESS], out=tmp_path / "beam", **options)
+    assert replace(piped, shards=manifest.shards) == manifest and manifest.capu["spellings"] == [
+        "PDF",
+        "iPhone",
+    ]
+    assert sorted(map(repr, examples(tmp_path / "beam"))) == sorted(map(repr, examples(tmp_path / "one")))
+    neighbors = [(tmp_path / name / "neighbors.tfrecord").read_bytes() for name in ("beam", "one")]
+    assert neighbors[0] == neighbors[1]

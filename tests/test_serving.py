@@ -4,7 +4,6 @@ import json
 import logging
 import shlex
 import shutil
-import socket
 import subprocess
 import time
 import urllib.request
@@ -18,6 +17,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tensorflow_text
+from helpers import free_port
 from tensorflow_serving.apis import predict_pb2, prediction_log_pb2, prediction_service_pb2_grpc
 
 import arobert_tf
@@ -189,11 +189,6 @@ def test_models_that_compare_sounds_refuse_token_ids(task, tmp_path):
     with pytest.raises(InputError, match="needs text"):
         arobert_tf.export(GOLDEN / task, token_ids=True, out=tmp_path / "export")
     assert not list(tmp_path.iterdir())
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @pytest.mark.skipif(not shutil.which("tensorflow_model_server"), reason="TF Serving is not on the PATH")

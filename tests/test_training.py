@@ -1,6 +1,8 @@
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from helpers import assert_same_weights
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import arobert_tf
@@ -15,13 +17,6 @@ from arobert_tf.training.pretrain import build_model
 from arobert_tf.training.step import TrainingStep
 
 NINE = [{"text": "今天天气"[: 1 + row % 4] + "好吗"[row % 2], "label": "ab"[row % 2]} for row in range(9)]
-
-
-def assert_same_weights(one, other, tolerance):
-    weights, others = read_weights(one / "weights.npz"), read_weights(other / "weights.npz")
-    assert weights.keys() == others.keys()
-    for name in weights:
-        np.testing.assert_allclose(weights[name], others[name], atol=tolerance, err_msg=name)
 
 
 def test_the_three_losses_and_their_gradients_equal_dense_ones(records):
@@ -107,6 +102,57 @@ def test_two_devices_and_accumulation_give_the_weights_of_one_device(write, tmp_
     assert (
         np.abs(moved - read_weights(encoder / "weights.npz")["encoder/blocks/0/expand/kernel"]).max() > 1e-3
     )
+
+
+@pytest.mark.parametrize(
+    ("options", "tolerance"),
+    [({"xla": True}, 1e-4), ({"precision": "mixed_float16"}, 0.02), ({"precision": "mixed_bfloat16"}, 0.1)],
+)
+def test_xla_and_mixed_precision_follow_the_plain_run(records, options, tolerance):
+    opened = Records.open(records)
+
+    def losses(**options):
+        keras.utils.set_random_seed(0)
+        with default_strategy().scope():
+            model = build_model(opened, untrained(opened.vocabulary, "tiny"), {"mlm": 1.0})
+        model.encoder.dtype_policy, model.encoder.xla = options.get("precision", "float32"), "xla" in options
+        update = TrainingStep(model, TrainingSettings(learning_rate=2e-3), default_strategy())
+        batch = next(masked_batches(opened, 4, 0, 0, mask=True))
+        return [update(batch, step, 9) for step in range(3)]
+
+    plain, other = losses(), losses(**options)
+    assert plain[2]["mlm"] < plain[0]["mlm"] - 0.5 and other != plain
+    assert other == [pytest.approx(terms, abs=tolerance, rel=tolerance) for terms in plain]
+
+
+def test_an_overflowing_float16_step_is_tried_again_at_a_lower_scale(records, one_device):
+    opened, moved = Records.open(records), []
+    for precision in ("float32", "mixed_float16"):
+        keras.utils.set_random_seed(0)
+        model = build_model(opened, untrained(opened.vocabulary, "tiny"), {"mlm": 1000.0})
+        model.encoder.dtype_policy = precision
+        update = TrainingStep(model, TrainingSettings(learning_rate=1e-3), one_device)
+        update(next(masked_batches(opened, 4, 0, 0, mask=True)), 0, 9)
+        moved.append(update.state["encoder/blocks/0/expand/kernel:1"].numpy())
+    np.testing.assert_allclose(moved[1], moved[0], atol=0.02 * np.abs(moved[0]).max())
+
+
+def test_a_gradient_that_is_not_finite_keeps_the_last_good_checkpoint(
+    records, tmp_path, one_device, monkeypatch
+):
+    update = TrainingStep.__call__
+
+    def spoilt(self, batch, step, total):
+        weights = batch["target_weights"] * (1e30 if step == 2 else 1)  # The loss itself stays finite.
+        return update(self, {**batch, "target_weights": weights}, step, total)
+
+    monkeypatch.setattr(TrainingStep, "__call__", spoilt)
+    settings = TrainingSettings(batch_size=4, checkpoint_seconds=0)
+    with pytest.raises(InputError, match="not finite at step 3"):
+        arobert_tf.pretrain(records, steps=5, settings=settings, strategy=one_device, out=tmp_path / "model")
+    saved = read_weights(tmp_path / "model.partial/checkpoint.npz")
+    assert saved["step"] == 2 and np.isfinite(saved["encoder/blocks/0/expand/kernel"]).all()
+    assert not (tmp_path / "model").exists()
 
 
 def test_all_four_objectives_on_two_devices(sample, tmp_path, one_device):

@@ -10,7 +10,7 @@ import sys
 
 from typer import Typer
 
-from arobert_tf.cli.answering import demo, evaluate, export, predict, punctuate, rank
+from arobert_tf.cli.answering import convert, demo, evaluate, export, predict, punctuate, rank
 from arobert_tf.cli.preparing import mine, neighbors, prepare
 from arobert_tf.cli.training import distill, pretrain, train
 from arobert_tf.errors import InputError
@@ -35,6 +35,7 @@ for command in (
     rank,
     punctuate,
     export,
+    convert,
 ):
     app.command()(command)
 

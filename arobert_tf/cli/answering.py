@@ -1,7 +1,7 @@
 """The commands that use a trained model."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -116,3 +116,14 @@ def export(
             model, out=out, names=listed, ontology=ontology, candidates=stored, token_ids=token_ids
         )
     )
+
+
+def convert(
+    model: Annotated[str, Argument(help="Anything that --encoder takes.", metavar="MODEL")],
+    *,
+    to: Annotated[Literal["huggingface", "keras-hub"], Option(help="The library to write for.")],
+    out: o.Out,
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Write a model's encoder for another library."""
+    print(arobert_tf.convert(model, to=to, out=out, overwrite=overwrite))

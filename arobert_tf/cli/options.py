@@ -11,7 +11,8 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace what this comman
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Language = Annotated[str, Option(help="A language code, such as zh or en.")]
 Encoder = Annotated[
-    str | None, Option(help="A model folder, a bundled preset, a Hugging Face name or a keras-hub preset.")
+    str | None,
+    Option(help="A model folder, a bundled preset, a Hugging Face or keras-hub model, or a TF1 checkpoint."),
 ]
 Confusions = Annotated[str | None, Option(help="A file that `mine` wrote.")]
 Noise = Annotated[float, Option(help="Mishear this share of the words, such as 0.1.")]
@@ -34,6 +35,7 @@ BatchSize = Annotated[int | None, _training("Examples in one update, over all de
 LearningRate = Annotated[float | None, _training("The peak rate. The default suits the encoder's width.")]
 Warmup = Annotated[float, _training("The share of the steps over which the rate rises.")]
 Accumulation = Annotated[int, _training("Run each update in this many parts, to save memory.")]
-Precision = Annotated[str, _training("auto, float32 or mixed_bfloat16.")]
+Precision = Annotated[str, _training("auto, float32, mixed_bfloat16 or mixed_float16.")]
+Xla = Annotated[bool, Option("--xla", help="Compile the dense layers.", rich_help_panel="Training")]
 Seed = Annotated[int, _training("Fixes the start, the order, the masks and dropout.")]
 CheckpointSeconds = Annotated[float, _training("Time between checkpoints. Repeat a command to resume it.")]

@@ -1,5 +1,6 @@
 """The commands that make confusions and records."""
 
+import shlex
 from typing import Annotated
 
 from typer import Argument, Option
@@ -49,6 +50,9 @@ def prepare(
         int, Option(help="AMMLM neighbours a syllable.")
     ] = SoftLabelSettings.syllable_cap,
     as_printed: Annotated[bool, Option("--as-printed", help="AMMLM exactly as the paper prints it.")] = False,
+    beam: Annotated[
+        str | None, Option(help="Pack with Apache Beam, under these options: --beam=--runner=DirectRunner")
+    ] = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Pack text into TFRecords for `pretrain`."""
@@ -65,6 +69,7 @@ def prepare(
         marks=marks,
         length=length,
         soft_labels=soft_labels,
+        beam=None if beam is None else shlex.split(beam),
         overwrite=overwrite,
     )
     print(f"{out}: {manifest.tokens:,} tokens in {manifest.examples:,} examples")

@@ -14,13 +14,18 @@ from arobert_tf.training.settings import TrainingSettings
 
 
 def pretrain(
-    records: o.Records,
+    records: Annotated[
+        str, Argument(help="A folder from `prepare`, or BERT's TFRecords.", metavar="RECORDS")
+    ],
     *,
     out: o.Out,
     size: Annotated[
         Literal["tiny", "base"] | None, Option(help="Of a new encoder.", show_default="tiny")
     ] = None,
     encoder: o.Encoder = None,
+    vocabulary: Annotated[
+        str | None, Option(help="For BERT's own records: a vocab.txt or an encoder.")
+    ] = None,
     objectives: Annotated[
         str | None,
         Option(help="Of mlm,pmlm,ammlm,capu; weigh one as in capu=2.", show_default="all possible"),
@@ -33,13 +38,14 @@ def pretrain(
     precision: o.Precision = TrainingSettings.precision,
     seed: o.Seed = TrainingSettings.seed,
     checkpoint_seconds: o.CheckpointSeconds = TrainingSettings.checkpoint_seconds,
+    xla: o.Xla = False,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Pre-train a new encoder, or continue one."""
     settings = TrainingSettings(
-        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds
+        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds, xla
     )
-    start = {"size": size, "encoder": encoder, "objectives": objectives}
+    start = {"size": size, "encoder": encoder, "vocabulary": vocabulary, "objectives": objectives}
     print(arobert_tf.pretrain(records, out=out, steps=steps, settings=settings, overwrite=overwrite, **start))
 
 
@@ -75,12 +81,13 @@ def train(
     precision: o.Precision = TrainingSettings.precision,
     seed: o.Seed = TrainingSettings.seed,
     checkpoint_seconds: o.CheckpointSeconds = TrainingSettings.checkpoint_seconds,
+    xla: o.Xla = False,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Train a model for a task."""
     require_choice("task", task, TASKS)
     settings = TrainingSettings(
-        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds
+        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds, xla
     )
     files, valid_files = find_files(data or STANDARD_INPUT), None if valid is None else find_files(valid)
     arobert_tf.train(
@@ -129,11 +136,12 @@ def distill(
     precision: o.Precision = TrainingSettings.precision,
     seed: o.Seed = TrainingSettings.seed,
     checkpoint_seconds: o.CheckpointSeconds = TrainingSettings.checkpoint_seconds,
+    xla: o.Xla = False,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Train a small --encoder to answer as a teacher does. The text needs no labels."""
     settings = TrainingSettings(
-        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds
+        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds, xla
     )
     files, valid_files = find_files(text or STANDARD_INPUT), None if valid is None else find_files(valid)
     arobert_tf.distill(

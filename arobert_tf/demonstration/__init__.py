@@ -7,8 +7,8 @@ from typing import Any
 import arobert_tf
 from arobert_tf.demonstration.sample import write_sample
 from arobert_tf.errors import require
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.outputs import atomic_output
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.progress import log
 
 

@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.spans import OUTSIDE, SPAN_TAG
 from arobert_tf.formats.tables import Columns, Row, Table, split_cells
 from arobert_tf.progress import log
@@ -44,7 +44,7 @@ def read_sentences(path: PathLike, columns: Columns) -> list[Sentence]:
         if cells[tag_at] in ("", "_"):
             raise InputError(f"{cells[token_at]!r} has no tag in column {tag_at + 1}", grid.source, line)
     lines = [[row.line for row in rows] for rows in grid.sentences]
-    return [*map(Sentence, grid.column(token_at), grid.column(tag_at), lines, strict=True)]
+    return [*map(Sentence, grid.column(token_at), grid.column(tag_at), lines)]
 
 
 def read_texts(path: PathLike, columns: Columns) -> list[str]:

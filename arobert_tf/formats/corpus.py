@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from arobert_tf.formats.files import PathLike, display_name, extension, read_lines
+from arobert_tf.formats.files import display_name, extension, read_lines
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import read_rows
 from arobert_tf.formats.word_tables import find_layout, read_word_table
 from arobert_tf.phonetics.words import split_words

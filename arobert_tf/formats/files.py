@@ -1,7 +1,6 @@
 """Find and read text files."""
 
 import codecs
-import glob
 import gzip
 import io
 import lzma
@@ -9,14 +8,14 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from arobert_tf.errors import InputError, require
+from arobert_tf.formats.paths import PathLike, as_path, matching_files
 
-PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 STANDARD_INPUT = "-"
 _CHUNK_BYTES = 65_536
@@ -38,14 +37,11 @@ def find_files(patterns: Paths) -> list[PathLike]:
     """Expand files, folders and globs, in a stable order. Folders contribute no hidden files."""
     found: list[PathLike] = []
     for pattern in [patterns] if isinstance(patterns, str | os.PathLike) else patterns:
-        path = Path(pattern)
+        path = as_path(pattern)
         if pattern == STANDARD_INPUT or (path.exists() and not path.is_dir()):
             found.append(pattern)
             continue
-        search = f"{glob.escape(str(path))}/**" if path.is_dir() else str(path)
-        # Path.glob takes no absolute pattern, and it lists hidden files.
-        matches = sorted(glob.glob(search, recursive=True))  # noqa: PTH207
-        files = [match for match in matches if Path(match).is_file()]
+        files = matching_files(path)
         require(files, "the folder holds no files" if path.is_dir() else "no such file", pattern)
         found += files
     require(found, "no input file was named")
@@ -54,11 +50,15 @@ def find_files(patterns: Paths) -> list[PathLike]:
 
 def read_live(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str]:
     """Stream a file's text as it arrives. `.gz` and `.xz` are unpacked; `-` is standard input."""
-    opener, source = _DECOMPRESSORS.get(Path(path).suffix.lower(), open), display_name(path)
+    unpack, source = _DECOMPRESSORS.get(Path(path).suffix.lower()), display_name(path)
     line = 1
     stream: Any
     try:
-        with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else opener(path, "rb") as stream:
+        with ExitStack() as stack:
+            stream = (
+                sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(as_path(path).open("rb"))
+            )
+            stream = stack.enter_context(unpack(stream)) if unpack else stream
             for text in codecs.iterdecode(iter(partial(stream.read1, _CHUNK_BYTES), b""), encoding):
                 if "\0" in text:
                     line += text.count("\n", 0, text.index("\0"))

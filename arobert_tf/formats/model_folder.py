@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.formats.stored import StoredFormat
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.formats.weights import Weights, write_weights
@@ -41,7 +41,7 @@ def sized_config(size: str, vocabulary_size: int) -> EncoderConfig:
 
 def find_model_folder(name: PathLike) -> Path | None:
     """The folder of ours that a path or a bundled preset's name stands for, if any."""
-    return next((path for path in (Path(name), PRESETS / name) if (path / MANIFEST).is_file()), None)
+    return next((path for path in (as_path(name), PRESETS / name) if (path / MANIFEST).is_file()), None)
 
 
 @dataclass

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, Self
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike, extension, read_entries
+from arobert_tf.formats.files import extension, read_entries
+from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.formats.stored import AS_TYPED, read_json
 from arobert_tf.formats.tables import json_cell, read_rows
 
@@ -31,7 +31,7 @@ class Ontology:
     @classmethod
     def read(cls, path: PathLike) -> Self:
         """CATSLU's JSON, in which a slot has a list or names a file; or a table of `slot` and `value`."""
-        lists = defaultdict(list)
+        lists: dict[str, list[str]] = defaultdict(list)
         for slot, values in _from_json(path) if extension(path) == ".json" else _from_table(path):
             lists[_key(slot)] += values
         numbers: dict[tuple[str, ...], int] = {}
@@ -65,7 +65,7 @@ def _from_json(path: PathLike) -> Iterator[tuple[str, list[str]]]:
     for key in ("slots", "informable"):
         slots = slots[key] if isinstance(slots, dict) and isinstance(slots.get(key), dict) else slots
     require(isinstance(slots, dict), "should be a JSON object that gives each slot its values", path)
-    lexicon = cache(lambda name: read_entries(Path(path).parent / name))
+    lexicon = cache(lambda name: read_entries(as_path(path).parent / name))
     for slot, values in slots.items():
         if not isinstance(values, str | list):
             raise InputError(f"the slot {slot!r} should have a list of values, or name a file of them", path)

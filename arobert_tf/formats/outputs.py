@@ -1,13 +1,12 @@
 """Write files and folders so that they appear whole or not at all."""
 
-import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.paths import PathLike, as_path, remove_folder
 
 
 def check_free(path: PathLike, overwrite: bool, marker: str | None = None) -> None:
@@ -15,9 +14,10 @@ def check_free(path: PathLike, overwrite: bool, marker: str | None = None) -> No
 
     A folder is replaced only if it holds the file `marker`, which shows that we wrote it.
     """
-    path = Path(path)
-    ancestor = next(parent for parent in path.absolute().parents if parent.exists())
-    require(ancestor.is_dir(), f"cannot be written, because {ancestor} is a file", path)
+    path = as_path(path)
+    if isinstance(path, Path):
+        ancestor = next(parent for parent in path.absolute().parents if parent.exists())
+        require(ancestor.is_dir(), f"cannot be written, because {ancestor} is a file", path)
     if not path.exists() or (marker and path.is_dir() and not any(path.iterdir())):
         return
     ours = (path / marker).is_file() if marker else path.is_file()
@@ -32,7 +32,7 @@ def atomic_output(path: PathLike, overwrite: bool = False, marker: str | None = 
     With a `marker` (see `check_free`) the draft is an empty folder; without, the name for a file.
     """
     check_free(path, overwrite, marker)
-    target = Path(path).resolve()
+    target = as_path(path).resolve()
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}")
     try:
         (draft if marker else draft.parent).mkdir(parents=True, exist_ok=True)
@@ -43,7 +43,7 @@ def atomic_output(path: PathLike, overwrite: bool = False, marker: str | None = 
         raise InputError(f"could not be written: {error.strerror or error}", path) from None
     finally:
         if draft.is_dir():
-            shutil.rmtree(draft)
+            remove_folder(draft)
         draft.unlink(missing_ok=True)
 
 
@@ -58,4 +58,4 @@ def _replace(target: Path, draft: Path) -> None:
     except BaseException:
         previous.rename(target)
         raise
-    shutil.rmtree(previous)
+    remove_folder(previous)

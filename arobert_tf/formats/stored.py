@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike, read_lines
+from arobert_tf.formats.files import read_lines
+from arobert_tf.formats.paths import PathLike
 
 # Options for reading users' JSON: numbers stay as typed, so the labels 1.0 and 1.00 are two labels.
 AS_TYPED: dict[str, Any] = {"parse_int": str, "parse_float": str, "parse_constant": str}
@@ -46,7 +47,7 @@ class StoredFormat:
     def write(self, path: Path, content: dict[str, Any], indent: int | None = 1) -> None:
         """Write `content` with the stamp."""
         stamped = {"format": f"arobert-{self.kind}", "format_version": self.version, **content}
-        path.write_text(json.dumps(stamped, ensure_ascii=False, indent=indent) + "\n", encoding="utf-8")
+        path.write_bytes((json.dumps(stamped, ensure_ascii=False, indent=indent) + "\n").encode())
 
     @contextmanager
     def read(self, path: PathLike) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,8 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike, display_name, extension, read_lines
+from arobert_tf.formats.files import display_name, extension, read_lines
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.stored import AS_TYPED, parse_json
 from arobert_tf.progress import log
 

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns, Table, json_cell, json_fields
 
 # (act, slot, value), or (act, slot).

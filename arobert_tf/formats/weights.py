@@ -31,7 +31,7 @@ def write_weights(path: Path, weights: Weights, compact: bool = False) -> None:
 def read_weights(path: Path) -> Weights:
     """Read what `write_weights` wrote."""
     try:
-        with np.load(path, allow_pickle=False) as archive:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             weights = dict(archive)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(getattr(error, "strerror", None) or "is cut off or damaged", path) from None

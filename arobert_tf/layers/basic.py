@@ -24,8 +24,8 @@ class Projection(keras.layers.Layer):
 
     def __init__(self, inputs: int, outputs: int, **kwargs: Any) -> None:
         super().__init__(dtype="float32", **kwargs)
-        self.kernel = self.add_weight((inputs, outputs), initializer(inputs), name="kernel")
-        self.bias = self.add_weight((outputs,), "zeros", name="bias")
+        self.kernel = self.add_weight((inputs, outputs), initializer(inputs), name="kernel", autocast=False)
+        self.bias = self.add_weight((outputs,), "zeros", name="bias", autocast=False)
         self.built = True
 
     def call(self, states: tf.Tensor, precision: str = "float32") -> tf.Tensor:
@@ -38,19 +38,25 @@ class LayerNorm(keras.layers.Layer):
     def __init__(self, width: int, epsilon: float, **kwargs: Any) -> None:
         super().__init__(dtype="float32", **kwargs)
         self.epsilon = epsilon
-        self.gamma = self.add_weight((width,), "ones", name="gamma")
-        self.beta = self.add_weight((width,), "zeros", name="beta")
+        self.gamma = self.add_weight((width,), "ones", name="gamma", autocast=False)
+        self.beta = self.add_weight((width,), "zeros", name="beta", autocast=False)
         self.built = True
 
     def call(self, states: tf.Tensor) -> tf.Tensor:
-        @tf.custom_gradient
-        def standardize(states: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
-            centred = states - _row_mean(states)
-            scale = tf.math.rsqrt(_row_mean(tf.square(centred)) + self.epsilon)
-            standard = centred * scale
-            return standard, lambda up: (up - _row_mean(up) - standard * _row_mean(up * standard)) * scale
+        return normalize(states, self.gamma, self.beta, self.epsilon)
 
-        return tf.nn.bias_add(standardize(states) * self.gamma, self.beta)
+
+def normalize(states: tf.Tensor, gamma: Any, beta: Any, epsilon: float) -> tf.Tensor:
+    """What `LayerNorm` computes."""
+
+    @tf.custom_gradient
+    def standardize(states: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+        centred = states - _row_mean(states)
+        scale = tf.math.rsqrt(_row_mean(tf.square(centred)) + epsilon)
+        standard = centred * scale
+        return standard, lambda up: (up - _row_mean(up) - standard * _row_mean(up * standard)) * scale
+
+    return tf.nn.bias_add(standardize(states) * gamma, beta)
 
 
 def _row_mean(states: tf.Tensor) -> tf.Tensor:

@@ -41,15 +41,20 @@ class KeyedDropout:
     def _pick(self, keys: tf.Tensor, shape: tuple[int, ...] = ()) -> tf.Tensor:
         return keys * self._sites.integers(2**20, _MODULUS, shape) % _MODULUS % _MASKS
 
-    def states(self, states: tf.Tensor, tokens: tf.Tensor | None = None) -> tf.Tensor:
-        """Drop units of [tokens, width]. `tokens` says which they are, if not all."""
+    def mask(self, tokens: tf.Tensor | None = None) -> tf.Tensor | None:
+        """The next site's factors for [tokens, width], if dropout is on. `tokens` says which, if not all."""
         if not self._active:
-            return states
+            return None
         keys = self._token_keys if tokens is None else tf.gather(self._token_keys, tokens)
-        return states * tf.gather(self._state_masks, self._pick(keys))
+        return tf.gather(self._state_masks, self._pick(keys))
 
     def attention(self, weights: tf.Tensor, heads: int) -> tf.Tensor:
         """Drop entries of [batch, heads, length, length]."""
         if not self._active:
             return weights
         return weights * tf.gather(self._attention_masks, self._pick(self._grid_keys[:, None, :], (heads, 1)))
+
+
+def dropped(states: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
+    """The states under one of `KeyedDropout`'s masks."""
+    return states if mask is None else states * mask

@@ -8,9 +8,11 @@ import numpy as np
 import tensorflow as tf
 
 from arobert_tf.formats.model_folder import EncoderConfig
-from arobert_tf.layers.basic import LayerNorm, Projection, gelu, initializer
-from arobert_tf.layers.dropout import KeyedDropout
+from arobert_tf.layers.basic import LayerNorm, Projection, gelu, initializer, normalize, project
+from arobert_tf.layers.dropout import KeyedDropout, dropped
 from arobert_tf.layers.packing import Packing
+
+_SIZES = 2 ** np.arange(6, 24, dtype=np.int32)
 
 
 class TransformerBlock(keras.layers.Layer):
@@ -34,19 +36,40 @@ class TransformerBlock(keras.layers.Layer):
         dropout: KeyedDropout,
         precision: str,
         wanted: tf.Tensor | None,
+        xla: bool,
     ) -> tf.Tensor:
         """New states for all tokens, or for the `wanted` ones alone."""
         queries, keys, values = packing.split_heads(self.query_key_value(states, precision=precision))
         scores = tf.matmul(queries * queries.shape[-1] ** -0.5, keys, transpose_b=True)
-        weights = dropout.attention(tf.nn.softmax(scores + packing.attention_bias), self.config.heads)
-        attended = packing.join_heads(tf.matmul(weights, values), wanted)  # [tokens, width]
+        shares = dropout.attention(tf.nn.softmax(scores + packing.attention_bias), self.config.heads)
+        attended = packing.join_heads(tf.matmul(shares, values), wanted)  # [tokens, width]
         if wanted is not None:
             states = tf.gather(states, wanted)
-        update = self.attention_output(attended, precision=precision)
-        states = self.attention_norm(states + dropout.states(update, wanted))
-        expanded = gelu(self.expand(states, precision=precision), self.config.activation)
-        update = self.contract(expanded, precision=precision)
-        return self.output_norm(states + dropout.states(update, wanted))
+        rows = (attended, states, dropout.mask(wanted), dropout.mask(wanted))
+        layers = (self.attention_output, self.attention_norm, self.expand, self.contract, self.output_norm)
+        weights = [[tf.convert_to_tensor(weight) for weight in layer.weights] for layer in layers]
+        options = (self.config.activation, self.config.epsilon, precision)
+        if not xla:
+            return _feed_forward(rows, weights, *options)
+        # XLA compiles once a shape, so the number of tokens is rounded up to one of a few.
+        count = tf.shape(states)[0]
+        step = tf.reduce_max(tf.where(count // 4 >= _SIZES, _SIZES, _SIZES[0]))
+        padded = tuple(None if part is None else tf.pad(part, [[0, -count % step], [0, 0]]) for part in rows)
+        return _compiled_feed_forward(padded, weights, *options)[:count]
+
+
+def _feed_forward(rows: Any, weights: Any, activation: str, epsilon: float, precision: str) -> tf.Tensor:
+    """All of a block after attention. It works on each token alone, and is most of the arithmetic."""
+    attended, states, first_mask, second_mask = rows
+    output, first_norm, expand, contract, second_norm = weights
+    update = dropped(project(attended, output[0], output[1], precision), first_mask)
+    states = normalize(states + update, first_norm[0], first_norm[1], epsilon)
+    expanded = gelu(project(states, expand[0], expand[1], precision), activation)
+    update = dropped(project(expanded, contract[0], contract[1], precision), second_mask)
+    return normalize(states + update, second_norm[0], second_norm[1], epsilon)
+
+
+_compiled_feed_forward = tf.function(_feed_forward, jit_compile=True, autograph=False)
 
 
 @keras.saving.register_keras_serializable(package="arobert_tf")
@@ -63,6 +86,7 @@ class Encoder(keras.layers.Layer):
         super().__init__(**kwargs)
         self.config = config = config if isinstance(config, EncoderConfig) else EncoderConfig(**config)
         self.dropout = dropout
+        self.xla = False  # The training loop may set it. TF Serving has no XLA, so answers never use it.
         self.token_embeddings = self._add_table("token_embeddings", config.vocabulary_size)
         self.segment_embeddings = self._add_table("segment_embeddings", config.segments)
         self.position_embeddings = self._add_table("position_embeddings", config.positions, _sinusoids)
@@ -95,11 +119,12 @@ class Encoder(keras.layers.Layer):
             states = tf.nn.bias_add(states, self.segment_embeddings.value[0])
         if "extra_embeddings" in inputs:
             states += tf.gather_nd(inputs["extra_embeddings"], tf.stack([packing.rows, packing.columns], 1))
-        states = dropout.states(self.embedding_norm(states))
+        states = dropped(self.embedding_norm(states), dropout.mask())
+        xla = self.xla and "dropout_keys" in inputs
         for block in self.blocks[:-1]:
-            states = block.transform(states, packing, dropout, self.compute_dtype, None)
+            states = block.transform(states, packing, dropout, self.compute_dtype, None, xla)
         wanted = None if wanted is None else tf.gather_nd(packing.token_at, wanted)
-        return self.blocks[-1].transform(states, packing, dropout, self.compute_dtype, wanted), packing
+        return self.blocks[-1].transform(states, packing, dropout, self.compute_dtype, wanted, xla), packing
 
     def mean_state(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
         """The mean of each row's states, [batch, width]."""

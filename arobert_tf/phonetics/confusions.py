@@ -8,8 +8,9 @@ from typing import Self
 from rapidfuzz.distance import Levenshtein
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import STANDARD_INPUT, PathLike, Paths, display_name, find_files
+from arobert_tf.formats.files import STANDARD_INPUT, Paths, display_name, find_files
 from arobert_tf.formats.outputs import atomic_output, check_free
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.stored import StoredFormat
 from arobert_tf.formats.tables import Columns, read_rows
 from arobert_tf.phonetics.alignment import substituted_pairs

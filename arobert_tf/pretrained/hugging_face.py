@@ -1,6 +1,7 @@
 """Read a Hugging Face checkpoint of the BERT, DistilBERT, RoBERTa or XLM-R kind."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import ml_dtypes  # noqa: F401 (teaches NumPy the bfloat16 that some checkpoints use)
@@ -20,6 +21,7 @@ from arobert_tf.pretrained.source import (
     wordpiece_vocabulary,
     xlm_roberta_vocabulary,
 )
+from arobert_tf.pretrained.tf1 import read_checkpoint
 
 KINDS = ("bert", "distilbert", "roberta", "xlm-roberta")
 _ACTIVATIONS = {"gelu": "gelu", "gelu_new": "gelu_tanh", "gelu_pytorch_tanh": "gelu_tanh"}
@@ -53,8 +55,17 @@ _RENAMES = {
 }
 
 
-def read_hugging_face(name: str, settings: dict[str, Any], fetch: Fetch) -> Pretrained:
-    """Open a checkpoint, given its `config.json` and a way to get its other files."""
+def read_hugging_face(
+    name: str, settings: dict[str, Any], fetch: Fetch, checkpoint: Path | None = None
+) -> Pretrained:
+    """Open a model, given its `config.json` and a way to get its other files.
+
+    A TF1 `checkpoint` has the same settings and files, and stands in for missing safetensors.
+    """
+    if checkpoint := checkpoint if checkpoint and not fetch("model.safetensors") else None:
+        # Google's BERT calls the approximation `gelu`.
+        is_gelu = settings.get("hidden_act", "gelu") == "gelu"
+        settings = {"type_vocab_size": 2, **settings, **({"hidden_act": "gelu_new"} if is_gelu else {})}
     kind = settings.get("model_type", "bert")
     require(kind in KINDS, f"is a {kind} model; these kinds load: {', '.join(KINDS)}", name)
     if kind == "distilbert":
@@ -76,9 +87,12 @@ def read_hugging_face(name: str, settings: dict[str, Any], fetch: Fetch) -> Pret
         activation=_ACTIVATIONS[activation],
         epsilon=settings.get("layer_norm_eps", 1e-12),
     )
-    return Pretrained(
-        name, _vocabulary(name, fetch), config, lambda: _weights(name, fetch, config, first_position)
-    )
+
+    def weights() -> Weights:
+        stored = read_checkpoint(checkpoint) if checkpoint else _safetensors(name, fetch)
+        return _renamed(stored, config, first_position, name)
+
+    return Pretrained(name, _vocabulary(name, fetch), config, weights)
 
 
 def _vocabulary(name: str, fetch: Fetch) -> Vocabulary:
@@ -105,13 +119,24 @@ def _vocabulary(name: str, fetch: Fetch) -> Vocabulary:
     return Vocabulary("unigram", list(names), scores=list(scores), normalizer=max(maps, key=len))
 
 
-def _weights(name: str, fetch: Fetch, config: EncoderConfig, first_position: int) -> Weights:
+def _safetensors(name: str, fetch: Fetch) -> Weights:
     path = fetch("model.safetensors")
-    require(path, "has no model.safetensors; pickled weights can run code, so they are not loaded", name)
+    if path is None:
+        raise InputError(
+            "has no model.safetensors; pickled weights can run code, so they are not loaded", name
+        )
     try:
-        stored = safetensors.numpy.load_file(str(path))
+        # Only a local file can be mapped into memory.
+        return (
+            safetensors.numpy.load_file(path)
+            if isinstance(path, Path)
+            else safetensors.numpy.load(path.read_bytes())
+        )
     except safetensors.SafetensorError as error:
         raise InputError(f"is damaged ({error})", path) from None
+
+
+def _renamed(stored: Weights, config: EncoderConfig, first_position: int, name: str) -> Weights:
     weights = {"encoder/segment_embeddings": np.zeros((1, config.width), np.float32)}  # DistilBERT has none.
     for key, array in stored.items():
         for pattern, replacement in _RENAMES.items():
@@ -124,5 +149,5 @@ def _weights(name: str, fetch: Fetch, config: EncoderConfig, first_position: int
                 parts = [weights.pop(f"{block}/{part}/{leaf}") for part in "qkv"]
                 weights[f"{block}/query_key_value/{leaf}"] = np.concatenate(parts, axis=-1)
     except KeyError as error:
-        raise InputError(f"has no weight for {error}", path) from None
+        raise InputError(f"has no weight for {error}", name) from None
     return weights

@@ -20,13 +20,13 @@ from arobert_tf.pretrained.source import (
 )
 
 # Each backbone's activation and epsilon, which its configuration does not record.
-_BACKBONES = {
+BACKBONES = {
     "BertBackbone": ("gelu_tanh", 1e-12),
     "DistilBertBackbone": ("gelu", 1e-12),
     "RobertaBackbone": ("gelu", 1e-5),
     "XLMRobertaBackbone": ("gelu", 1e-5),
 }
-_SHAPE_KEYS = (
+SHAPE_KEYS = (
     "vocabulary_size",
     "num_layers",
     "hidden_dim",
@@ -35,7 +35,7 @@ _SHAPE_KEYS = (
     "max_sequence_length",
     "num_segments",
 )
-_REMAINING_WEIGHTS = (
+BLOCK_WEIGHTS = (
     "attention_output/bias",
     *("attention_norm/gamma", "attention_norm/beta", "output_norm/gamma", "output_norm/beta"),
     *("expand/kernel", "expand/bias", "contract/kernel", "contract/bias"),
@@ -45,10 +45,10 @@ _REMAINING_WEIGHTS = (
 def read_keras_hub(name: str, description: dict[str, Any], fetch: Fetch) -> Pretrained:
     """Open a preset, given its `config.json` and a way to get its other files."""
     kind = description["class_name"]
-    require(kind in _BACKBONES, f"is a {kind}; these load: {', '.join(_BACKBONES)}", name)
+    require(kind in BACKBONES, f"is a {kind}; these load: {', '.join(BACKBONES)}", name)
     # Only numbers are taken from the file, because deserialising it could import any module.
-    shape = {key: int(description["config"][key]) for key in _SHAPE_KEYS if key in description["config"]}
-    fields: list[Any] = [*(shape.get(key, 1) for key in _SHAPE_KEYS), *_BACKBONES[kind]]
+    shape = {key: int(description["config"][key]) for key in SHAPE_KEYS if key in description["config"]}
+    fields: list[Any] = [*(shape.get(key, 1) for key in SHAPE_KEYS), *BACKBONES[kind]]
     config = EncoderConfig(*fields)
     return Pretrained(name, _vocabulary(name, fetch), config, partial(_weights, name, fetch, kind, shape))
 
@@ -92,7 +92,7 @@ def _weights(name: str, fetch: Fetch, kind: str, shape: dict[str, int]) -> Weigh
             "query_key_value/kernel": np.hstack([part.reshape(width, -1) for part in (query, key, value)]),
             "query_key_value/bias": np.concatenate([query_bias, key_bias, value_bias], axis=None),
             "attention_output/kernel": output.reshape(-1, width),
-            **dict(zip(_REMAINING_WEIGHTS, rest, strict=True)),
+            **dict(zip(BLOCK_WEIGHTS, rest, strict=True)),
         }
         weights |= {f"blocks/{number}/{part}": array for part, array in block.items()}
     return {f"encoder/{part}": array for part, array in weights.items()}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.layers import Encoder, Tokenizer
 from arobert_tf.layers.named_weights import set_weights
 from arobert_tf.pretrained.locate import find_encoder

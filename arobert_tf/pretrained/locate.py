@@ -5,22 +5,23 @@ from functools import partial
 from pathlib import Path
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.model_folder import WEIGHTS, ModelManifest, find_model_folder
+from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.formats.stored import read_json
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.formats.weights import read_weights
 from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.pretrained.hugging_face import read_hugging_face
 from arobert_tf.pretrained.keras_hub_presets import read_keras_hub
-from arobert_tf.pretrained.source import Fetch, Pretrained
+from arobert_tf.pretrained.source import Fetch, Pretrained, read_token_list, wordpiece_vocabulary
+from arobert_tf.pretrained.tf1 import find_checkpoint
 
 _KERAS_HUB_NAME = re.compile(r"kaggle://.+|(bert|distil_bert|roberta|xlm_roberta)_\w+_(en|zh|multi)\w*")
 _HUGGING_FACE_NAME = re.compile(r"(hf://)?\w[\w.-]*(/\w[\w.-]*)?")
 
 
 def find_encoder(encoder: PathLike) -> Pretrained:
-    """Open a folder of ours, a bundled preset, a Hugging Face name or folder, or a keras-hub preset."""
+    """Open a folder of ours, a bundled preset, a Hugging Face or keras-hub model, or a TF1 checkpoint."""
     name = str(encoder)
     if folder := find_model_folder(name):
         manifest = ModelManifest.load(folder)
@@ -29,21 +30,29 @@ def find_encoder(encoder: PathLike) -> Pretrained:
         return Pretrained(
             name, vocabulary, manifest.encoder, weights, manifest.language, confusions, manifest.settings
         )
-    fetch = _fetcher(name)
-    if not (path := fetch("config.json")):
+    checkpoint = find_checkpoint(as_path(name))
+    fetch = _fetcher(str(checkpoint.parent) if checkpoint else name)
+    if not (path := fetch("config.json") or (checkpoint and fetch("bert_config.json"))):
         raise InputError("is no model: it has neither model.json nor config.json", name)
     description = read_json(path)
     try:
-        return (read_keras_hub if "class_name" in description else read_hugging_face)(
-            name, description, fetch
-        )
+        if "class_name" in description:
+            return read_keras_hub(name, description, fetch)
+        return read_hugging_face(name, description, fetch, checkpoint)
     except (KeyError, TypeError) as error:
         raise InputError(f"does not describe an encoder that loads here ({error!r})", path) from None
 
 
+def find_vocabulary(name: PathLike) -> Vocabulary:
+    """That of BERT's `vocab.txt`, or of any encoder."""
+    if str(name).endswith(".txt"):
+        return wordpiece_vocabulary(read_token_list(as_path(name)), None, None)
+    return find_encoder(name).vocabulary
+
+
 def _fetcher(name: str) -> Fetch:
-    if Path(name).exists():
-        return lambda file: Path(name, file) if Path(name, file).is_file() else None
+    if (folder := as_path(name)).exists():
+        return lambda file: folder / file if (folder / file).is_file() else None
     if _KERAS_HUB_NAME.fullmatch(name):
         return partial(_from_keras_hub, name)
     require(_HUGGING_FACE_NAME.fullmatch(name), "no such model folder", name)

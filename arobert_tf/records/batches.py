@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 
 import numpy as np
@@ -34,16 +35,26 @@ def masked_batches(
             _parse(serialized, records), records.vocabulary, step_seed, MASKED_SHARE if mask else 0
         )
 
-    try:
+    with naming_damage(paths):
         for epoch in count(first_epoch):
-            generator = np.random.default_rng([seed, epoch, 1])
-            examples = read_records(generator.permutation(paths).tolist())
-            examples = examples.shuffle(_SHUFFLED_EXAMPLES, int(generator.integers(1, 2**31)), False)
-            for serialized in examples.batch(batch_size).skip(skipped):
+            for serialized in shuffled(paths, seed, epoch).batch(batch_size).skip(skipped):
                 yield make_batch(serialized, np.array([seed, next(steps)]))
             skipped = 0
+
+
+def shuffled(paths: list[str], seed: int, epoch: int) -> tf.data.Dataset:
+    """The records in an order that depends on the seed and the epoch alone."""
+    generator = np.random.default_rng([seed, epoch, 1])
+    examples = read_records(generator.permutation(paths).tolist())
+    return examples.shuffle(_SHUFFLED_EXAMPLES, int(generator.integers(1, 2**31)), False)
+
+
+@contextmanager
+def naming_damage(paths: list[str]) -> Iterator[None]:
+    """Name the file with a wrong checksum, which TensorFlow's message does not."""
+    try:
+        yield
     except tf.errors.DataLossError:
-        # TensorFlow's message does not say which file it was.
         raise InputError("is damaged: a checksum is wrong", next(filter(_is_damaged, paths))) from None
 
 

@@ -10,13 +10,14 @@ import tensorflow as tf
 
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.capu import CapuScheme
-from arobert_tf.formats.files import PathLike
+from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.formats.stored import StoredFormat
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.phonetics.neighbors import NeighborTable
 
 MANIFEST = "records.json"
 NEIGHBORS = "neighbors.tfrecord"
+SHARD_PREFIX, SHARD_SUFFIX = "tokens", ".tfrecord"
 FORMAT = StoredFormat("records", 1)
 
 
@@ -88,7 +89,7 @@ class Records:
     @classmethod
     def open(cls, path: PathLike) -> Self:
         """Read the manifest, and check that the vocabulary and the shards' sizes agree with it."""
-        folder = Path(path)
+        folder = as_path(path)
         require((folder / MANIFEST).is_file(), f"has no {MANIFEST}; `arobert prepare` makes records", path)
         with FORMAT.read(folder / MANIFEST) as content:
             records = cls(folder, RecordsManifest(**content), Vocabulary.load(folder))

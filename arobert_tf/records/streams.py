@@ -1,7 +1,8 @@
 """Turn a document into one stream of token ids, with a capu label for each word if it is spoken."""
 
 from collections import Counter
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 import tensorflow as tf
@@ -21,6 +22,40 @@ class TokenStream(NamedTuple):
     labels: np.ndarray
 
 
+@dataclass
+class Habits:
+    """How often each spelling of a word and each script has been seen."""
+
+    spellings: Counter[str] = field(default_factory=Counter)
+    scripts: Counter[int] = field(default_factory=Counter)
+
+    def add(self, other: Self) -> None:
+        """Take in the other's counts. Rare spellings are forgotten when there are too many."""
+        self.scripts.update(other.scripts)
+        self.spellings.update(other.spellings)
+        if len(self.spellings) > _MAX_COUNTED_SPELLINGS:
+            self.spellings = Counter(dict(self.spellings.most_common(_MAX_COUNTED_SPELLINGS // 2)))
+
+    def learned(self, scheme: CapuScheme) -> CapuScheme:
+        """`scheme`, with what these counts show about case, scripts and spellings added."""
+        letters = {code: count for code, count in self.scripts.items() if code > 1}
+        scripts = [code for code, count in letters.items() if count > 0.002 * sum(letters.values())]
+        totals: Counter[str] = Counter()
+        for spelling, count in self.spellings.items():
+            totals[spelling.lower()] += count
+        spellings = [
+            spelling
+            for spelling, count in self.spellings.items()
+            if _is_habit(spelling, count, totals[spelling.lower()])
+        ]
+        return CapuScheme(
+            scheme.marks,
+            cased=scheme.cased or bool(totals),
+            scripts=sorted({*scheme.scripts, *scripts}),
+            spellings=list(dict.fromkeys([*scheme.spellings, *sorted(spellings)])),
+        )
+
+
 class StreamMaker:
     """Tokenises documents. Given a `scheme` it makes spoken form, and notes how words are spelt."""
 
@@ -29,14 +64,14 @@ class StreamMaker:
         self._tokenize = tf.function(
             self._graph, input_signature=[tf.TensorSpec([], tf.string)], autograph=False
         )
-        self._spellings: Counter[str] = Counter()
-        self._scripts: Counter[int] = Counter()
 
-    def __call__(self, document: str) -> TokenStream:
-        ids, labels, *spellings = self._tokenize(document)
-        if spellings:
-            self._count(*spellings)
-        return TokenStream(ids.numpy(), labels.numpy())
+    def __call__(self, document: str) -> tuple[TokenStream, Habits]:
+        ids, labels, *seen = (tensor.numpy() for tensor in self._tokenize(document))
+        if not seen:
+            return TokenStream(ids, labels), Habits()
+        spellings, counts, scripts = (array.tolist() for array in seen)
+        spelt = Counter(dict(zip(map(bytes.decode, spellings), counts, strict=True)))
+        return TokenStream(ids, labels), Habits(spelt, Counter(dict(enumerate(scripts))))
 
     def _graph(self, document: tf.Tensor) -> tuple[tf.Tensor, ...]:
         if self._scheme is None:
@@ -58,33 +93,6 @@ class StreamMaker:
         word_of = pieces.value_rowids()
         is_first = tf.range(pieces.row_splits[-1]) == tf.gather(pieces.row_splits, word_of)
         return pieces.values, tf.where(is_first, tf.gather(labels, word_of), NO_LABEL)
-
-    def _count(self, spellings: tf.Tensor, counts: tf.Tensor, scripts: tf.Tensor) -> None:
-        self._scripts.update(dict(enumerate(scripts.numpy().tolist())))
-        self._spellings.update(
-            dict(zip(map(bytes.decode, spellings.numpy()), counts.numpy().tolist(), strict=True))
-        )
-        if len(self._spellings) > _MAX_COUNTED_SPELLINGS:
-            self._spellings = Counter(dict(self._spellings.most_common(_MAX_COUNTED_SPELLINGS // 2)))
-
-    def learned(self, scheme: CapuScheme) -> CapuScheme:
-        """`scheme`, with what the documents so far have shown about case, scripts and spellings added."""
-        letters = {code: count for code, count in self._scripts.items() if code > 1}
-        scripts = [code for code, count in letters.items() if count > 0.002 * sum(letters.values())]
-        totals: Counter[str] = Counter()
-        for spelling, count in self._spellings.items():
-            totals[spelling.lower()] += count
-        spellings = [
-            spelling
-            for spelling, count in self._spellings.items()
-            if _is_habit(spelling, count, totals[spelling.lower()])
-        ]
-        return CapuScheme(
-            scheme.marks,
-            cased=scheme.cased or bool(totals),
-            scripts=sorted({*scheme.scripts, *scripts}),
-            spellings=list(dict.fromkeys([*scheme.spellings, *sorted(spellings)])),
-        )
 
 
 def _is_habit(spelling: str, count: int, total: int) -> bool:

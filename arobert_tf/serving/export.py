@@ -8,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from arobert_tf.errors import require
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.outputs import atomic_output
+from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.layers.named_weights import named_variables
 from arobert_tf.progress import log
 from arobert_tf.serving.guards import on_token_ids, with_size_limit
@@ -42,7 +42,7 @@ def export(
     """
     cause = "--names and --candidates are text, so they do not go with --token-ids"
     require(not token_ids or (names is None and candidates is None), cause)
-    loaded, root = opened(model, ontology), Path(out)
+    loaded, root = opened(model, ontology), as_path(out)
     if names is not None:
         load_punctuator(loaded, names)
     if candidates is not None:
@@ -58,7 +58,7 @@ def export(
     servable.weights = {name: variable.value for name, variable in named_variables(loaded).items()}
     servable.tables = [] if token_ids else loaded.tables()
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    versions = [int(path.name) for path in root.glob("*") if path.name.isdecimal()]
+    versions = [int(path.name) for path in (root.iterdir() if root.exists() else ()) if path.name.isdecimal()]
     version = root / str(max(versions, default=0) + 1)
     with atomic_output(version, marker="saved_model.pb") as folder:
         try:

@@ -1,6 +1,5 @@
 """Keep one caller's row from failing or stalling the batch that it shares with others."""
 
-from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -12,7 +11,7 @@ MAX_ROW_BYTES = 1_000_000
 Outputs = dict[str, tf.Tensor]
 
 
-def with_size_limit(function: Any) -> Callable[..., Outputs]:
+def with_size_limit(function: Any) -> Any:
     """A signature that reads no row with over `MAX_ROW_BYTES` of text, and marks it `too_long`.
 
     Such a row's strings are empty and its scores 0, but an output that is also an input comes back as sent.
@@ -45,7 +44,7 @@ def with_size_limit(function: Any) -> Callable[..., Outputs]:
     return traced(limited, *function.input_signature)
 
 
-def on_token_ids(model: TaskModel) -> Callable[..., Outputs]:
+def on_token_ids(model: TaskModel) -> Any:
     """The model's signature for token ids. An id outside the vocabulary is unknown, and a long row is cut."""
     names, positions = ("token_ids", "padding_mask", *model.token_inputs), model.manifest.encoder.positions
 

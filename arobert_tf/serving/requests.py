@@ -1,5 +1,6 @@
 """Requests as TF Serving gets them, and their answers from the loader that it uses."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,11 +63,23 @@ class Loaded(NamedTuple):
 
 
 @contextmanager
+def _without_deprecation_warnings() -> Iterator[None]:
+    """Python calls this loader deprecated, but it is the one that the server has."""
+    logger = tf.get_logger()
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+@contextmanager
 def in_session(folder: Path) -> Iterator[Loaded]:
     """Load a SavedModel by the session loader."""
     session = tf.compat.v1.Session(graph=tf.Graph())
     try:
-        with session.graph.as_default():
+        with session.graph.as_default(), _without_deprecation_warnings():
             graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
         yield Loaded(session, graph)
     finally:

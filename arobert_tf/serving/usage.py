@@ -18,7 +18,7 @@ def usage(root: Path, specs: Sequence[tf.TensorSpec]) -> str:
     docker = ["docker", "run", *ports, "-v", f"{root}:/models/{name}:ro", "-e", f"MODEL_NAME={name}"]
     binary = ["tensorflow_model_server", "--rest_api_port=8501", f"--model_name={name}"]
     curl = ["curl", "-d", json.dumps({"instances": [row]}), f"http://localhost:8501/v1/models/{name}:predict"]
-    return (
-        f"Start TF Serving with either of:\n  {shlex.join([*docker, 'tensorflow/serving'])}\n"
-        f"  {shlex.join([*binary, f'--model_base_path={root}'])}\nThen call it:\n  {shlex.join(curl)}"
-    )
+    starts = [[*docker, "tensorflow/serving"]] if isinstance(root, Path) else []
+    starts.append([*binary, f"--model_base_path={root}"])
+    listed = "\nor:\n  ".join(map(shlex.join, starts))
+    return f"Start TF Serving with:\n  {listed}\nThen call it:\n  {shlex.join(curl)}"

@@ -5,8 +5,8 @@ import pkgutil
 from typing import TYPE_CHECKING, Union, cast
 
 from arobert_tf.errors import InputError, require, require_choice
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.model_folder import MANIFEST, ModelManifest, find_model_folder
+from arobert_tf.formats.paths import PathLike
 
 if TYPE_CHECKING:
     from arobert_tf.tasks.base import TaskModel

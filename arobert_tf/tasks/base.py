@@ -12,8 +12,8 @@ import numpy as np
 import tensorflow as tf
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.model_folder import MANIFEST, WEIGHTS, ModelManifest, write_model
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns, read_rows
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.formats.weights import read_weights

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.model_folder import ModelManifest
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.basic import Projection

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 from arobert_tf.errors import require
 from arobert_tf.formats.capu import LOOKAHEAD
-from arobert_tf.formats.files import STANDARD_INPUT, PathLike, Paths, find_files
+from arobert_tf.formats.files import STANDARD_INPUT, Paths, find_files
 from arobert_tf.formats.model_folder import DEFAULT_PUNCTUATOR
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns, read_requests
 from arobert_tf.formats.transcripts import rewrite_file
 from arobert_tf.phonetics.confusions import Confusions

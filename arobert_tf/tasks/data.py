@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.ontology import Ontology
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns
 from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.phonetics.mishearing import Mishearing

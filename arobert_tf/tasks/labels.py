@@ -1,12 +1,13 @@
 """Tables in which each row has one label: what `classify` and `match` share."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike, display_name
+from arobert_tf.formats.files import display_name
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import read_rows
 from arobert_tf.progress import log
 from arobert_tf.tasks.base import Metrics
@@ -29,7 +30,7 @@ class LabelledRows(Labelled):
     def every_text(self) -> list[str]:
         return self.texts + self.pairs
 
-    def label_set(self, valid: LabelledRows | None) -> list[str]:
+    def label_set(self, valid: Self | None) -> list[str]:
         """The labels to learn, once it is clear that they can be."""
         labels = list(self.first_seen) if self.chances is not None else sorted(self.first_seen)
         require(len(labels) > 1, f"has only one label, {labels[0]!r}; a model needs two", self.source)

@@ -22,6 +22,7 @@ from arobert_tf.tasks.base import EncoderModel
 _RULED_OUT = -1e4
 # oneDNN generates code for each new shape of a product, so the number of targets is rounded up to this.
 _TARGETS_MULTIPLE = 16
+_SOFT = ("pmlm", "ammlm")
 
 
 class MaskedLMHead(keras.layers.Layer):
@@ -60,10 +61,8 @@ class PretrainingModel(EncoderModel):
     ) -> None:
         super().__init__(manifest, vocabulary, confusions)
         self._objective_weights = dict(weights)
-        self._table_names = [name for name in tables if name in weights]
-        own_ids = np.arange(len(vocabulary), dtype=np.int32)[:, None]
-        self._label_ids = np.hstack([own_ids, *(tables[name].ids for name in self._table_names)])
-        self._neighbor_weights = np.array([tables[name].weights for name in self._table_names])
+        used = {name: table for name, table in tables.items() if name in weights}
+        self._tables = lambda: used  # A closure, which Keras does not look into.
         self.masked_lm = MaskedLMHead(manifest.encoder)
         # A new head rules every token out, until `expect` lets in those that the text needs.
         self.masked_lm.bias.assign(np.full(self.masked_lm.bias.shape, _RULED_OUT))
@@ -80,8 +79,10 @@ class PretrainingModel(EncoderModel):
 
         One that was ruled out starts at its frequency, which training would otherwise learn first.
         """
-        bias = self.masked_lm.bias.numpy()
-        needed = np.unique(self._label_ids[counts > 0])
+        bias, seen = self.masked_lm.bias.numpy(), np.flatnonzero(counts)
+        needed = np.unique(
+            np.concatenate([seen, *(table.ids[seen].ravel() for table in self._tables().values())])
+        )
         admitted = needed[bias[needed] <= _RULED_OUT]
         bias[admitted] = np.log((counts[admitted] + 0.1) / (counts.mean() + 0.1))
         self.masked_lm.bias.assign(bias)
@@ -100,22 +101,41 @@ class PretrainingModel(EncoderModel):
         else:
             states, _ = self.encoder.encode(batch, targets)
         if set(self._objective_weights) != {"capu"}:
-            ids, weights = (tf.gather_nd(batch[name], targets) for name in ("target_ids", "target_weights"))
+            weights = tf.gather_nd(batch["target_weights"], targets)
             terms |= {
-                name: tf.reduce_sum(weights * loss) for name, loss in self._masked_losses(states, ids).items()
+                name: tf.reduce_sum(weights * loss)
+                for name, loss in self._masked_losses(states, batch, targets).items()
             }
         return {name: weight * terms[name] for name, weight in self._objective_weights.items()}
 
-    def _masked_losses(self, states: tf.Tensor, ids: tf.Tensor) -> dict[str, tf.Tensor]:
+    def _masked_losses(self, states: tf.Tensor, batch: Batch, targets: tf.Tensor) -> dict[str, tf.Tensor]:
         tokens = None if self._possible.all() else np.flatnonzero(self._possible)
         embeddings, precision = self.encoder.token_embeddings, self.encoder.compute_dtype
         logits = self.masked_lm.logits(states, embeddings, precision, tokens)
-        columns = (np.cumsum(self._possible, dtype=np.int32) - 1).clip(0)[self._label_ids]
-        surprise = -log_probabilities(logits, tf.gather(columns, ids))  # [targets, 1 + tables * k]
-        own, *neighbors = tf.split(surprise, [1, *(table.shape[1] for table in self._neighbor_weights)], 1)
-        losses = {"mlm": tf.squeeze(own, 1)}
-        for name, table, others in zip(self._table_names, self._neighbor_weights, neighbors, strict=True):
-            weights = tf.gather(table, ids)  # [targets, k]
-            # The token itself keeps whatever weight its neighbours do not take.
-            losses[name] = losses["mlm"] + tf.reduce_sum(weights * (others - own), axis=1)
-        return losses
+        own = tf.gather_nd(batch["target_ids"], targets)[:, None]
+        labels = {"mlm": (own, tf.ones_like(own, tf.float32))}
+        labels |= {
+            name: self._soft_label(name, own, batch, targets)
+            for name in _SOFT
+            if name in self._objective_weights
+        }
+        ids = [label_ids for label_ids, _ in labels.values()]
+        columns = tf.gather((np.cumsum(self._possible, dtype=np.int32) - 1).clip(0), tf.concat(ids, 1))
+        surprises = tf.split(-log_probabilities(logits, columns), [tf.shape(part)[1] for part in ids], 1)
+        return {
+            name: tf.reduce_sum(weights * surprise, axis=1)
+            for (name, (_, weights)), surprise in zip(labels.items(), surprises, strict=True)
+        }
+
+    def _soft_label(
+        self, name: str, own: tf.Tensor, batch: Batch, targets: tf.Tensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Each target's ids and weights, from the records themselves or else from a neighbour table."""
+        if "target_slots" in batch:
+            slots = tf.stack(
+                [targets[:, 0], tf.cast(tf.gather_nd(batch["target_slots"], targets), tf.int64)], 1
+            )
+            return tf.gather_nd(batch[f"{name}_ids"], slots), tf.gather_nd(batch[f"{name}_weights"], slots)
+        ids, weights = (tf.gather(column, own[:, 0]) for column in self._tables()[name])
+        # The token itself keeps whatever weight its neighbours do not take.
+        return tf.concat([own, ids], 1), tf.concat([1 - tf.reduce_sum(weights, 1, keepdims=True), weights], 1)

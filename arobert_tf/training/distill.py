@@ -3,17 +3,18 @@
 import tensorflow as tf
 
 from arobert_tf.errors import require
-from arobert_tf.formats.files import PathLike, Paths, display_name, find_files
+from arobert_tf.formats.files import Paths, display_name, find_files
 from arobert_tf.formats.model_folder import MANIFEST
 from arobert_tf.formats.outputs import check_free
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns
 from arobert_tf.pretrained.locate import find_encoder
 from arobert_tf.progress import log
-from arobert_tf.tasks import Model, load, opened
+from arobert_tf.tasks import Model, opened
 from arobert_tf.tasks.base import TaskModel
 from arobert_tf.tasks.data import DataOptions
-from arobert_tf.training.finetune import new_encoder, plan_run
-from arobert_tf.training.loop import run_training
+from arobert_tf.training.devices import default_strategy
+from arobert_tf.training.finetune import new_encoder, plan_run, train_and_load
 from arobert_tf.training.settings import TrainingSettings
 
 
@@ -37,6 +38,7 @@ def distill(
     The text is anything that `predict` reads. The two models need not share a vocabulary. The other
     options are those of `train`.
     """
+    strategy = strategy or default_strategy()
     check_free(out, overwrite, MANIFEST)
     files, loaded = find_files(text), opened(teacher)
     task, names = loaded.manifest.task, ", ".join(map(display_name, files))
@@ -54,5 +56,4 @@ def distill(
     lessons, options = loaded.teach(names, options, *texts)
     run = plan_run(task, lessons, validation, source, options, epochs, settings, strategy)
     run.model.manifest.training["teacher"] = loaded.fingerprint()
-    run_training(run, out, overwrite, compact)
-    return load(out)
+    return train_and_load(run, out, overwrite, compact)

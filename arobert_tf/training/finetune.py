@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 import keras
 import numpy as np
@@ -15,10 +15,11 @@ import regex
 import tensorflow as tf
 
 from arobert_tf.errors import require
-from arobert_tf.formats.files import PathLike, Paths, find_files
+from arobert_tf.formats.files import Paths, find_files
 from arobert_tf.formats.model_folder import MANIFEST, ModelManifest
 from arobert_tf.formats.ontology import Ontology
 from arobert_tf.formats.outputs import check_free
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.phonetics.confusions import Confusions
@@ -31,7 +32,7 @@ from arobert_tf.records.batches import Batch
 from arobert_tf.tasks import load, task_class
 from arobert_tf.tasks.base import Examples, TaskModel
 from arobert_tf.tasks.data import DataOptions, Labelled
-from arobert_tf.training.devices import default_strategy
+from arobert_tf.training.devices import default_strategy, is_chief
 from arobert_tf.training.loop import Run, run_training
 from arobert_tf.training.settings import TrainingSettings
 
@@ -73,6 +74,7 @@ def train(
     `marks` is for punctuate; `spoken` and `crf` for tag; `ontology` for slots; and `two_tower`,
     `plain`, `positive` and `practice` for match.
     """
+    strategy = strategy or default_strategy()
     check_free(out, overwrite, MANIFEST)
     options = DataOptions(
         language and language_code(language),
@@ -96,8 +98,13 @@ def train(
     run = plan_run(task, training, validation, source, options, epochs, settings, strategy)
     if encoder is None:
         log.info("Training a tiny encoder from nothing. A pre-trained --encoder will be more accurate.")
+    return train_and_load(run, out, overwrite, compact)
+
+
+def train_and_load(run: Run, out: PathLike, overwrite: bool, compact: bool) -> TaskModel:
+    """The saved model. A machine that is not the chief may not see it, and gets its own last weights."""
     run_training(run, out, overwrite, compact)
-    return load(out)
+    return load(out) if is_chief(run.strategy) else cast(TaskModel, run.model)
 
 
 def plan_run(
@@ -108,7 +115,7 @@ def plan_run(
     options: DataOptions,
     epochs: int | None,
     settings: TrainingSettings | None,
-    strategy: tf.distribute.Strategy | None,
+    strategy: tf.distribute.Strategy,
 ) -> Run:
     """Check the data, fill in the defaults and build the model."""
     require(epochs is None or epochs >= 1, "--epochs must be at least 1")
@@ -119,7 +126,7 @@ def plan_run(
     options = replace(options, language=language, confusions=confusions)
     task_settings, examples = model_class.plan(training, validation, source, options)
 
-    settings, strategy = settings or TrainingSettings(), strategy or default_strategy()
+    settings = settings or TrainingSettings()
     batch_size = settings.batch_size or model_class.default_batch_size
     # From 1e-3 for a tiny encoder to 5e-5 for a base one.
     rate = settings.learning_rate or 1e-3 * (128 / max(source.config.width, 128)) ** 1.67

@@ -1,7 +1,6 @@
 """The training loop."""
 
 import math
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -12,18 +11,18 @@ import numpy as np
 import tensorflow as tf
 
 from arobert_tf.errors import require
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.model_folder import MANIFEST
 from arobert_tf.formats.outputs import atomic_output
+from arobert_tf.formats.paths import PathLike, copy_files
 from arobert_tf.formats.weights import Weights
 from arobert_tf.layers.named_weights import get_weights, set_weights
 from arobert_tf.progress import log, progress
 from arobert_tf.records.batches import Batch
 from arobert_tf.tasks.base import EncoderModel
-from arobert_tf.training.devices import choose_precision
+from arobert_tf.training.devices import choose_precision, from_chief, is_chief
 from arobert_tf.training.settings import TrainingSettings
-from arobert_tf.training.step import TrainingStep
-from arobert_tf.training.workspace import Workspace
+from arobert_tf.training.step import GRADIENT_NORM, TrainingStep
+from arobert_tf.training.workspace import Workspace, digest
 
 _STEPS_BETWEEN_SUMMARIES = 20
 _BEST = "best/"
@@ -50,50 +49,71 @@ class Run:
 
 
 def run_training(run: Run, out: PathLike, overwrite: bool, compact: bool = False) -> None:
-    """Train, resuming if the same run was broken off, and write the model to `out`."""
+    """Train, resuming if the same run was broken off, and write the model to `out`.
+
+    Of several machines only the chief touches `out`, so they need no shared disk.
+    """
     model, settings = run.model, asdict(run.settings)
-    del settings["checkpoint_seconds"], settings["accumulation"]  # Neither changes the result.
+    for name in ("checkpoint_seconds", "accumulation", "xla"):  # None changes the result.
+        del settings[name]
     model.manifest.training |= {"steps": run.steps, **settings}
-    workspace = Workspace(out, {"model": asdict(model.manifest), "data": run.data}, overwrite)
-    saved = workspace.restore()
+    identity = digest({"model": asdict(model.manifest), "data": run.data})
+    own = np.frombuffer(identity.encode(), np.uint8).astype(np.float32)
+    cause = "this machine has other data or settings than the chief; run the same command on each"
+    require((from_chief(run.strategy, own) == own).all(), cause)
     model.encoder.dtype_policy = choose_precision(run.settings.precision, model.manifest.encoder.width)
+    model.encoder.xla = run.settings.xla
+    if is_chief(run.strategy):
+        _train_and_write(run, Workspace(out, identity, overwrite), out, overwrite, compact)
+    else:
+        for _ in _steps(run, TrainingStep(model, run.settings, run.strategy), {}):
+            pass
+    from_chief(run.strategy, np.zeros(1, np.float32))  # No machine leaves before the model is written.
+
+
+def _train_and_write(run: Run, workspace: Workspace, out: PathLike, overwrite: bool, compact: bool) -> None:
+    model, saved = run.model, workspace.restore()
     try:
-        best = _train(run, workspace, saved)
-        if best:
+        if best := _train(run, workspace, saved):
             set_weights(model, best, workspace.folder, _BEST)
             model.manifest.training["best_valid_score"] = float(best[_BEST + "score"])
         if run.finish:
             run.finish()
         with atomic_output(out, overwrite, MANIFEST) as folder:
             model.write(folder, compact)
-            shutil.copytree(workspace.logs, folder / workspace.logs.name)
+            copy_files(workspace.logs, folder / workspace.logs.name)
     except BaseException:
         workspace.remove_unless_resumable()
         raise
     workspace.remove()
 
 
-def _train(run: Run, workspace: Workspace, saved: Weights) -> Weights:
-    update = TrainingStep(run.model, run.settings, run.strategy)
-    first_step, best = (
-        int(saved.get("step", 0)),
-        {name: saved[name] for name in saved if name.startswith(_BEST)},
-    )
-    if saved:
+def _steps(run: Run, update: TrainingStep, saved: Weights) -> Iterator[tuple[int, dict[str, float]]]:
+    """Take up the chief's checkpoint, and yield the number of steps done and the loss terms after each."""
+    first_step = int(from_chief(run.strategy, np.array([saved.get("step", 0)], np.float64))[0])
+    if first_step:
         log.info("Resuming at step %d of %d.", first_step, run.steps)
         for name, variable in update.state.items():
-            variable.assign(saved.pop(name))
+            variable.assign(from_chief(run.strategy, saved.pop(name) if saved else variable.numpy()))
+    for done, batch in zip(range(first_step + 1, run.steps + 1), run.batches(first_step), strict=False):
+        terms = update(batch, done - 1, run.steps)
+        # The weights are spoilt by now, so this comes before any checkpoint.
+        cause = f"the loss or its gradient is not finite at step {done}; try a lower --learning-rate"
+        require(all(map(math.isfinite, terms.values())), cause)
+        del terms[GRADIENT_NORM]
+        yield done, terms
+
+
+def _train(run: Run, workspace: Workspace, saved: Weights) -> Weights:
+    update = TrainingStep(run.model, run.settings, run.strategy)
+    best = {name: saved[name] for name in saved if name.startswith(_BEST)}
     last_saved, smoothed = time.monotonic(), math.nan
     with (
         closing(tf.summary.create_file_writer(str(workspace.logs))) as writer,
         progress("Training", run.steps) as report,
     ):
-        for done, batch in zip(range(first_step + 1, run.steps + 1), run.batches(first_step), strict=False):
-            terms = update(batch, done - 1, run.steps)
+        for done, terms in _steps(run, update, saved):
             loss = sum(terms.values())
-            require(
-                math.isfinite(loss), f"the loss is not finite at step {done}; try a lower --learning-rate"
-            )
             smoothed = loss if math.isnan(smoothed) else 0.95 * smoothed + 0.05 * loss
             report(done, f"loss {smoothed:.3f}")
             if done % _STEPS_BETWEEN_SUMMARIES == 0 or done in (1, run.steps):

@@ -1,5 +1,7 @@
 """Adam, by TensorFlow's fused kernel."""
 
+from functools import partial
+
 import tensorflow as tf
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-6
@@ -24,10 +26,27 @@ class Adam:
             for order in (1, 2)
         }
 
-    def apply(self, gradients: dict[str, Gradient], step: tf.Tensor, rate: tf.Tensor) -> None:
-        """Update one replica's copy of the weights, given the gradients summed over all replicas."""
+    def apply(
+        self, gradients: dict[str, Gradient], step: tf.Tensor, rate: tf.Tensor, scale: tf.Tensor | None = None
+    ) -> tf.Tensor:
+        """Update one replica's copy of the weights, given the gradients summed over all replicas.
+
+        Returns their norm. Gradients that are `scale` times too large change nothing unless it is finite.
+        """
         gradients = {name: _merge_repeated_rows(gradient) for name, gradient in gradients.items()}
-        clipped, _ = tf.clip_by_global_norm(list(gradients.values()), MAX_GRADIENT_NORM)
+        norm = tf.linalg.global_norm(list(gradients.values()))
+        factor = MAX_GRADIENT_NORM / tf.maximum(norm, MAX_GRADIENT_NORM * (1.0 if scale is None else scale))
+        update = partial(self._update, gradients, factor, step, rate)
+        if scale is None:
+            update()
+        else:
+            tf.cond(tf.math.is_finite(norm), update, lambda: None)
+        return norm
+
+    def _update(
+        self, gradients: dict[str, Gradient], factor: tf.Tensor, step: tf.Tensor, rate: tf.Tensor
+    ) -> None:
+        clipped = [tf.scalar_mul(factor, gradient) for gradient in gradients.values()]
         updates = tf.cast(step + 1, tf.float32)
         powers = BETA_1**updates, BETA_2**updates
         for name, gradient in zip(gradients, clipped, strict=True):

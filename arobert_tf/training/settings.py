@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from arobert_tf.errors import require, require_choice
 
-PRECISIONS = ("auto", "float32", "mixed_bfloat16")
+PRECISIONS = ("auto", "float32", "mixed_bfloat16", "mixed_float16")
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class TrainingSettings:
 
     `batch_size` is the examples in one update, over all devices. `accumulation` runs each update in
     that many parts, which saves memory and changes nothing else. The rate rises over the first
-    `warmup` share of the steps and then falls linearly to zero.
+    `warmup` share of the steps and then falls linearly to zero. `xla` compiles the dense layers.
     """
 
     batch_size: int | None = None
@@ -24,6 +24,7 @@ class TrainingSettings:
     precision: str = "auto"
     seed: int = 0
     checkpoint_seconds: float = 120
+    xla: bool = False
 
     def __post_init__(self) -> None:
         require(self.batch_size is None or self.batch_size >= 1, "--batch-size must be at least 1")

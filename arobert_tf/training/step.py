@@ -1,5 +1,6 @@
 """One update of the weights, over all devices."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,10 @@ from arobert_tf.training.optimizer import Adam, Gradient
 from arobert_tf.training.settings import TrainingSettings
 
 _Sums = tuple[dict[str, tf.Tensor], dict[str, Gradient]]
+# Small gradients vanish in float16 unless the loss is scaled up. A step that overflows is tried again
+# with the next of these, so no state has to be saved.
+_LOSS_SCALES = (4096.0, 64.0, 1.0)
+GRADIENT_NORM = "gradient_norm"
 
 
 class TrainingStep:
@@ -29,6 +34,7 @@ class TrainingStep:
         self._variables = {name: variable.value for name, variable in named_variables(model).items()}
         with strategy.scope():
             self._optimizer = Adam(self._variables, settings.learning_rate or 0)
+        self._is_scaled = model.encoder.compute_dtype == "float16"
         self._traced: Callable[..., dict[str, tf.Tensor]] | None = None
 
     @property
@@ -37,7 +43,7 @@ class TrainingStep:
         return self._variables | self._optimizer.moments
 
     def __call__(self, batch: Batch, step: int, steps: int) -> dict[str, float]:
-        """Make update number `step` of `steps`, and return the loss terms."""
+        """Make update number `step` of `steps`, and return the loss terms and the `gradient_norm`."""
         keys = np.random.default_rng([self._settings.seed, step]).integers(
             2**31, size=len(batch["token_ids"])
         )
@@ -46,29 +52,39 @@ class TrainingStep:
             specs = {
                 name: tf.TensorSpec([None] * len(value.shape), value.dtype) for name, value in batch.items()
             }
-            signature = [specs, tf.TensorSpec([], tf.int64), tf.TensorSpec([], tf.float32)]
+            signature = [specs, tf.TensorSpec([], tf.int64), *[tf.TensorSpec([], tf.float32)] * 2]
             self._traced = tf.function(self._update, autograph=False).get_concrete_function(*signature)
         rate = np.float32(self._settings.rate_at(step, steps))
-        terms = self._traced(*tf.nest.map_structure(tf.convert_to_tensor, (batch, np.int64(step), rate)))
+        for scale in _LOSS_SCALES if self._is_scaled else (1.0,):
+            arguments = (batch, np.int64(step), rate, np.float32(scale))
+            terms = self._traced(*tf.nest.map_structure(tf.convert_to_tensor, arguments))
+            if math.isfinite(terms[GRADIENT_NORM]):
+                break
         return {name: float(term) for name, term in terms.items()}
 
-    def _update(self, batch: Batch, step: tf.Tensor, rate: tf.Tensor) -> dict[str, tf.Tensor]:
+    def _update(
+        self, batch: Batch, step: tf.Tensor, rate: tf.Tensor, scale: tf.Tensor
+    ) -> dict[str, tf.Tensor]:
         strategy = self._strategy
-        terms, gradients = strategy.run(self._replica_sums, args=(batch,))
+        terms, gradients = strategy.run(self._replica_sums, args=(batch, scale))
         pairs = [(gradient, self._variables[name]) for name, gradient in gradients.items()]
-        summed = strategy.extended.batch_reduce_to(tf.distribute.ReduceOp.SUM, pairs)
-        strategy.run(self._optimizer.apply, args=(dict(zip(gradients, summed, strict=True)), step, rate))
-        return {name: strategy.reduce("SUM", term, axis=None) for name, term in terms.items()}
+        summed = dict(zip(gradients, strategy.extended.batch_reduce_to("SUM", pairs), strict=True))
+        norms = strategy.run(
+            self._optimizer.apply, args=(summed, step, rate, scale if self._is_scaled else None)
+        )
+        totals = {name: strategy.reduce("SUM", term, axis=None) for name, term in terms.items()}
+        return {**totals, GRADIENT_NORM: strategy.experimental_local_results(norms)[0] / scale}
 
-    def _replica_sums(self, batch: Batch) -> _Sums:
+    def _replica_sums(self, batch: Batch, scale: tf.Tensor) -> _Sums:
         context, parts = tf.distribute.get_replica_context(), self._settings.accumulation
         replica, replicas = context.replica_id_in_sync_group, context.num_replicas_in_sync
 
         def part_sums(part: Any) -> _Sums:
             if parts * replicas == 1:
-                return self._sums(batch)
+                return self._sums(batch, scale)
             return self._sums(
-                {name: rows[part * replicas + replica :: parts * replicas] for name, rows in batch.items()}
+                {name: rows[part * replicas + replica :: parts * replicas] for name, rows in batch.items()},
+                scale,
             )
 
         sums = part_sums(0)
@@ -81,10 +97,10 @@ class TrainingStep:
             parallel_iterations=1,
         )[1]
 
-    def _sums(self, batch: Batch) -> _Sums:
+    def _sums(self, batch: Batch, scale: tf.Tensor) -> _Sums:
         with tf.GradientTape() as tape:
             terms = self._model.loss_terms(batch)
-            loss = tf.add_n(list(terms.values()))
+            loss = scale * tf.add_n(list(terms.values()))
         gradients = tape.gradient(loss, self._variables)
         return terms, {name: gradient for name, gradient in gradients.items() if gradient is not None}
 

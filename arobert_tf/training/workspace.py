@@ -2,28 +2,31 @@
 
 import hashlib
 import json
-import shutil
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from arobert_tf.errors import require
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.outputs import atomic_output
+from arobert_tf.formats.paths import PathLike, as_path, remove_folder
 from arobert_tf.formats.weights import Weights, read_weights, write_weights
 
 _CHECKPOINT, _LOGS = "checkpoint.npz", "logs"
 
 
-class Workspace:
-    """Holds one run's checkpoint. `identity` is whatever must be the same for a run to resume."""
+def digest(identity: dict[str, Any]) -> str:
+    """A hash of whatever must be the same for a run to resume."""
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
 
-    def __init__(self, out: PathLike, identity: dict[str, Any], overwrite: bool) -> None:
-        target = Path(out).resolve()
+
+class Workspace:
+    """Holds one run's checkpoint. `identity` is the run's `digest`."""
+
+    def __init__(self, out: PathLike, identity: str, overwrite: bool) -> None:
+        target = as_path(out).resolve()
         self.folder = target.with_name(f"{target.name}.partial")
         self.logs, self._checkpoint = self.folder / _LOGS, self.folder / _CHECKPOINT
-        self._identity = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        self._identity = identity
         self._overwrite = overwrite
         if self.folder.exists():
             ours = self.folder.is_dir() and all(
@@ -51,7 +54,7 @@ class Workspace:
 
     def remove(self) -> None:
         """Delete the folder."""
-        shutil.rmtree(self.folder, ignore_errors=True)
+        remove_folder(self.folder)
 
     def remove_unless_resumable(self) -> None:
         """Leave nothing behind after a failure that came before the first checkpoint."""

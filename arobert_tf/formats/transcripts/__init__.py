@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable
 
 from arobert_tf.errors import require, require_choice
-from arobert_tf.formats.files import PathLike, display_name, extension, read_lines
+from arobert_tf.formats.files import display_name, extension, read_lines
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.transcripts import json_segments, line_formats, subtitles
 from arobert_tf.formats.transcripts.segments import Restore
 

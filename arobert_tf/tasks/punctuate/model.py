@@ -10,8 +10,9 @@ import tensorflow as tf
 from arobert_tf.errors import require
 from arobert_tf.formats.capu import CASES, LOOKAHEAD, LOWER, UPPER, CapuScheme, default_marks
 from arobert_tf.formats.corpus import documents, read_documents
-from arobert_tf.formats.files import PathLike, display_name
+from arobert_tf.formats.files import display_name
 from arobert_tf.formats.model_folder import ModelManifest
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.capu_head import NO_LABEL, CapuHead
@@ -20,7 +21,7 @@ from arobert_tf.layers.windows import label_word_starts, read_words, window_piec
 from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
-from arobert_tf.records.streams import StreamMaker
+from arobert_tf.records.streams import Habits, StreamMaker
 from arobert_tf.tasks.base import TEXT, Examples, Metrics, TaskModel
 from arobert_tf.tasks.data import DataOptions, Labelled
 from arobert_tf.tasks.punctuate.examples import Windows
@@ -89,8 +90,11 @@ class Punctuator(TaskModel):
             options.marks or source.settings.get("marks") or default_marks(options.language or _guess(train))
         )
         make_stream = StreamMaker(Tokenizer(source.vocabulary), CapuScheme(marks))
-        streams = [make_stream(document) for document in train.texts]
-        scheme = make_stream.learned(
+        streams, habits = [], Habits()
+        for stream, more in map(make_stream, train.texts):
+            streams.append(stream)
+            habits.add(more)
+        scheme = habits.learned(
             CapuScheme(**source.settings) if source.has_capu_head(marks) else CapuScheme(marks)
         )
         learnable = any(

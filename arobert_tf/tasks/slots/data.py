@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import PathLike, display_name
+from arobert_tf.formats.files import display_name
 from arobert_tf.formats.ontology import OPEN, Ontology
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.utterances import Item, read_utterances
 from arobert_tf.phonetics.words import split_words
 from arobert_tf.progress import log

@@ -14,6 +14,8 @@ from arobert_tf.tasks.slots.data import Targets, span_ids
 from arobert_tf.tasks.tag.stream import WordStream
 
 _SWAPPED_SHARE = 0.5
+# Without these, a tagger that has seen only a few names takes no other word for one.
+_MISSPELT_SHARE = 0.3
 # A shorter list is likely one of verbs or settings, which do not fit into each other's sentences.
 _SHORTEST_SWAPPED_LIST = 100
 _MOST_VALUES_A_LIST = 20_000
@@ -71,4 +73,7 @@ class Utterances:
                 ids = span_ids(int(kind), len(value))
                 new = ids[:, None] == np.arange(len(self._tags)) if is_soft else ids
                 tags = np.concatenate([tags[:start], new, tags[end:]])
+            elif len(word := words[start]) > 2 and generator.random() < _MISSPELT_SHARE:
+                place = generator.integers(len(word))
+                words[start] = word[:place] + word[generator.integers(len(word))] + word[place + 1 :]
         return " ".join(words), tags

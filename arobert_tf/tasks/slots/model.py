@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from arobert_tf.formats.files import PathLike
 from arobert_tf.formats.model_folder import ModelManifest
 from arobert_tf.formats.ontology import Ontology
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns
 from arobert_tf.formats.utterances import Item, read_heard
 from arobert_tf.formats.vocabulary import Vocabulary

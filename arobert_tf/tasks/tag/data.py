@@ -7,7 +7,8 @@ import numpy as np
 
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.conll import Sentence, read_sentences
-from arobert_tf.formats.files import PathLike, display_name
+from arobert_tf.formats.files import display_name
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.spans import OUTSIDE, SPAN_TAG, Span, find_spans, write_tags
 from arobert_tf.phonetics.words import split_words
 from arobert_tf.tasks.data import DataOptions, FirstSeen, Labelled

@@ -9,8 +9,9 @@ import tensorflow as tf
 
 from arobert_tf.errors import require
 from arobert_tf.formats.conll import read_texts
-from arobert_tf.formats.files import PathLike, display_name, find_files
+from arobert_tf.formats.files import display_name, find_files
 from arobert_tf.formats.model_folder import ModelManifest
+from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.spans import OUTSIDE, find_spans, tag_set
 from arobert_tf.formats.tables import Columns
 from arobert_tf.formats.vocabulary import Vocabulary

@@ -45,7 +45,7 @@ class WordStream:
     def batch(self, starts: np.ndarray, ends: np.ndarray, targets: np.ndarray, tags: int) -> Batch:
         """One row for each run of words. `targets` has each word's tag id, or its chance of each tag."""
         firsts = self.first_pieces[starts]
-        rows = [*map(slice, firsts, np.minimum(self.first_pieces[ends], firsts + self._room), strict=True)]
+        rows = [*map(slice, firsts, np.minimum(self.first_pieces[ends], firsts + self._room))]
         start, end = self._specials
         token_ids, padding_mask = pad_rows([np.r_[start, self._ids[row], end] for row in rows], 0)
         words, _ = pad_rows([np.r_[_NO_WORD, self._word_at[row], _NO_WORD] for row in rows], _NO_WORD)
