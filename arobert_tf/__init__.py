@@ -27,6 +27,7 @@ _HOMES = {
     "train": "training.finetune",
     "distill": "training.distill",
     "export": "serving.export",
+    "serving_commands": "serving.usage",
     "convert": "pretrained.convert",
     "write_sample": "demonstration.sample",
     "demo": "demonstration",

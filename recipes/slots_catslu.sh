@@ -9,5 +9,5 @@ arobert train slots "$data/train.json" --valid "$data/valid.json" --ontology "$d
 arobert evaluate "$out/model" "$data/valid.json"
 
 arobert distill "$out/model" "$data/train.json" --valid "$data/valid.json" --encoder "$out/encoder" \
-  --noise 0.03 --epochs 30 --out "$out/student"
+  --noise 0.03 --epochs 20 --out "$out/student"
 arobert evaluate "$out/student" "$data/valid.json"

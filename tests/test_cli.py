@@ -28,7 +28,9 @@ def test_the_whole_path(arobert, sample, tmp_path):
     assert scores == arobert_tf.evaluate(model, sample / "valid.jsonl")
     answers = map(json.loads, output("predict", model, stdin="天气\n\n闹钟").splitlines())
     assert list(answers) == arobert_tf.load(model).predict_text(["天气", "", "闹钟"])
-    assert output("export", model, "--out", tmp_path / "export").strip() == str(tmp_path / "export/1")
+    exported = arobert("export", model, "--out", tmp_path / "export")
+    assert exported.stdout.strip() == str(tmp_path / "export/1")
+    assert exported.stderr.startswith("Start TF Serving with:\n  docker run")
 
 
 def test_punctuate_is_quiet_and_takes_names(arobert, write):

@@ -1,7 +1,6 @@
 """Exports, loaded and called as TF Serving does. The golden models are small, and cover every task."""
 
 import json
-import logging
 import shlex
 import shutil
 import subprocess
@@ -138,11 +137,10 @@ def test_an_export_that_answers_otherwise_never_appears(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_printed_commands_keep_a_path_as_one_word(tmp_path, caplog):
+def test_the_printed_commands_keep_a_path_as_one_word(tmp_path):
     root = tmp_path / "it's; my $model"
-    with caplog.at_level(logging.INFO, "arobert_tf"):
-        arobert_tf.export(GOLDEN / "classify", out=root)
-    docker, binary, curl = (shlex.split(line) for line in caplog.text.splitlines() if line.startswith("  "))
+    printed = arobert_tf.serving_commands(arobert_tf.export(GOLDEN / "classify", out=root))
+    docker, binary, curl = (shlex.split(line) for line in printed.splitlines() if line.startswith("  "))
     assert f"{root}:/models/it_s__my__model:ro" in docker and binary[-1] == f"--model_base_path={root}"
     assert json.loads(curl[2]) == {"instances": [{"text": "your text"}]}
 

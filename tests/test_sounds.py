@@ -11,10 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arobert_tf import Confusions
+from arobert_tf.formats.ontology import Ontology
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers.sounds import DELETION, INSERTION, Runs, Sounds, alignment_costs
 from arobert_tf.layers.words import Words
 from arobert_tf.tasks.match.features import match_features
+from arobert_tf.tasks.slots.gazetteer import Gazetteer
 from arobert_tf.tasks.slots.linking import Linker
 from arobert_tf.tasks.slots.locating import locate
 
@@ -86,6 +88,19 @@ def test_a_misheard_value_is_found_among_many():
     values = ["".join(generator.choices(characters, k=generator.randint(2, 8))) for _ in range(20_000)]
     wanted = ["镇远", "西域时代", "中海广场a一座", "新晃", "心慌"]
     assert link([values + wanted], ["正源", "西与时代", "中海广场 A 一座", "新晃", "心慌"])[0] == wanted
+
+
+def test_the_gazetteer_by_hand():
+    ontology = Ontology([["导航", "开始导航"], ["导航", "北京"]], {"verb": 0, "thing": 1})
+    gazetteer = Gazetteer(ontology, [("inform", slot) for slot in ("verb", "thing", "open")], sounds_of("zh"))
+    features = gazetteer(Words.split(tf.constant(["开始，导航背景", "", "导", "航"]))).numpy()
+    begins, continues, begins_whole, begins_long, sounds_like = (
+        features[:, :, at].T for at in (0, 1, 2, 4, 6)
+    )
+    assert begins.tolist() == [[1, 0, 1, 0, 0, 0, 0, 0], [0, 0, 1, 0, 0, 0, 0, 0], [0] * 8]
+    assert continues[0].tolist() == [0, 1, 1, 1, 0, 0, 0, 0]
+    assert begins_whole.tolist() == begins_long.tolist() == [[1, 0, 0, 0, 0, 0, 0, 0], [0] * 8, [0] * 8]
+    assert sounds_like[1].tolist() == [0, 0, 1, 0, 1, 0, 0, 0]
 
 
 def test_only_the_slots_own_lexicon_is_searched():

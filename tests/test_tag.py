@@ -92,13 +92,16 @@ def test_evaluate_equals_seqeval_on_what_predict_gives(model, write):
     assert metrics["f1"] == metrics["thresholds"]["0.5"]["accuracy"] == pytest.approx(1 / 3)
 
 
-def test_a_misheard_name_counts_as_missed(model, write):
+HEARD = "we met dev in oslo is dev here"
+CTM = "".join(f"call A {second}.0 0.5 {word}\n" for second, word in enumerate(HEARD.split()))
+
+
+@pytest.mark.parametrize(("name", "content"), [("heard.txt", HEARD), ("heard.ctm", CTM)])
+def test_a_misheard_name_counts_as_missed(model, write, name, content):
     reference = write(
         "said.conll", "We O\nmet O\nBen I-PER\nin O\nOslo I-LOC\n. O\n\nIs O\nDev I-PER\nhere O\n"
     )
-    metrics = arobert_tf.evaluate(
-        model, reference, hypothesis=write("heard.txt", "we met dev in oslo is dev here")
-    )
+    metrics = arobert_tf.evaluate(model, reference, hypothesis=write(name, content))
     assert (metrics["word_error_rate"], metrics["precision"], metrics["recall"]) == (1 / 8, 1, 2 / 3)
 
 

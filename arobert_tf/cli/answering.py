@@ -111,11 +111,11 @@ def export(
 ) -> None:
     """Write a SavedModel as the next version under --out."""
     listed, stored = (None if file is None else read_entries(file) for file in (names, candidates))
-    print(
-        arobert_tf.export(
-            model, out=out, names=listed, ontology=ontology, candidates=stored, token_ids=token_ids
-        )
+    version = arobert_tf.export(
+        model, out=out, names=listed, ontology=ontology, candidates=stored, token_ids=token_ids
     )
+    print(version)
+    print(arobert_tf.serving_commands(version), file=sys.stderr)
 
 
 def convert(

@@ -11,11 +11,9 @@ from arobert_tf.errors import require
 from arobert_tf.formats.outputs import atomic_output
 from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.layers.named_weights import named_variables
-from arobert_tf.progress import log
 from arobert_tf.serving.guards import on_token_ids, with_size_limit
 from arobert_tf.serving.requests import in_session, predict_request, sample_inputs, write_warm_up
 from arobert_tf.serving.rules import broken_rules
-from arobert_tf.serving.usage import usage
 from arobert_tf.tasks import Model, opened, opened_for
 from arobert_tf.tasks.base import TaskModel
 from arobert_tf.tasks.commands import load_punctuator
@@ -66,7 +64,6 @@ def export(
             _check_and_warm(folder, functions, loaded)
         except tf.errors.OpError as error:
             raise OSError(error.message.rpartition("; ")[2]) from None
-    log.info("%s", usage(root, signatures[DEFAULT].input_signature))
     return version
 
 

@@ -12,6 +12,7 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
 
 from arobert_tf.formats.vocabulary import Vocabulary
+from arobert_tf.records.folder import read_records
 
 WARM_UP = "assets.extra/tf_serving_warmup_requests"
 Arrays = dict[str, np.ndarray]
@@ -45,6 +46,12 @@ def write_warm_up(folder: Path, requests: Sequence[predict_pb2.PredictRequest]) 
             writer.write(
                 prediction_log_pb2.PredictionLog(predict_log={"request": request}).SerializeToString()
             )
+
+
+def read_warm_up(folder: Path) -> list[predict_pb2.PredictRequest]:
+    """An export's warm-up requests, that of the default signature first."""
+    records = read_records([str(folder / WARM_UP)]).as_numpy_iterator()
+    return [prediction_log_pb2.PredictionLog.FromString(record).predict_log.request for record in records]
 
 
 class Loaded(NamedTuple):

@@ -3,17 +3,18 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 import tensorflow as tf
 
+from arobert_tf.serving.requests import read_warm_up
 
-def usage(root: Path, specs: Sequence[tf.TensorSpec]) -> str:
-    """Shell commands for the models under `root`, whose default signature takes `specs`."""
-    root = root.resolve()
+
+def serving_commands(version: Path) -> str:
+    """Shell commands for a version folder that `export` wrote."""
+    root, inputs = version.parent.resolve(), read_warm_up(version)[0].inputs
     name = re.sub(r"[^A-Za-z0-9_-]", "_", root.name) or "model"
-    row = {spec.name: "your text" if spec.dtype == tf.string else [1, 1, 1] for spec in specs}
+    row = {key: "your text" if inputs[key].dtype == tf.string else [1, 1, 1] for key in sorted(inputs)}
     ports = ["-p", "127.0.0.1:8500:8500", "-p", "127.0.0.1:8501:8501"]
     docker = ["docker", "run", *ports, "-v", f"{root}:/models/{name}:ro", "-e", f"MODEL_NAME={name}"]
     binary = ["tensorflow_model_server", "--rest_api_port=8501", f"--model_name={name}"]

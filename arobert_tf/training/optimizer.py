@@ -6,8 +6,8 @@ import tensorflow as tf
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-6
 MAX_GRADIENT_NORM = 1.0
-# A CRF's transitions are whole logits, and could not get far at an encoder's rate.
-TRANSITION_RATE = 0.01
+# Weights with these names are whole logits, and could not get far at an encoder's rate.
+LOGIT_NAMES, LOGIT_RATE = ("transitions", "_logits"), 0.01
 type Gradient = tf.Tensor | tf.IndexedSlices
 
 
@@ -50,9 +50,7 @@ class Adam:
         updates = tf.cast(step + 1, tf.float32)
         powers = BETA_1**updates, BETA_2**updates
         for name, gradient in zip(gradients, clipped, strict=True):
-            own_rate = (
-                rate * max(TRANSITION_RATE / self._peak_rate, 1) if name.endswith("transitions") else rate
-            )
+            own_rate = rate * max(LOGIT_RATE / self._peak_rate, 1) if name.endswith(LOGIT_NAMES) else rate
             handles = (
                 self.variables[name].handle,
                 *(self.moments[f"{name}:{order}"].handle for order in (1, 2)),

@@ -44,3 +44,15 @@ def rewrite_file(path: PathLike, restore: Restore, format: str | None = None) ->
     if not content.strip():
         return raw
     return raw[: len(raw) - len(content)] + FORMATS[format](content, restore, source)
+
+
+def read_transcripts(path: PathLike) -> list[str]:
+    """The words of a recogniser's output file, without its ids and times."""
+    found: list[str] = []
+
+    def keep(texts: list[str]) -> list[str]:
+        found.extend(texts)
+        return texts
+
+    rewrite_file(path, keep)
+    return found

@@ -21,16 +21,11 @@ def match_features(sounds: Sounds, words: Words) -> tuple[tf.Tensor, tf.Tensor]:
 
     def compare(chosen: slice) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         text, pair = texts.part(chosen), pairs.part(chosen)
-        (heard, is_heard), (said, is_said) = (
-            gather_runs(units.values, *text),
-            gather_runs(units.values, *pair),
-        )
+        heard, is_heard = gather_runs(units.values, *text)
+        said, is_said = gather_runs(units.values, *pair)
         costs = tf.where(is_said[:, :, None] & is_heard[:, None], sounds.costs(said, heard), 1.0)
-        matches = _in_context(
-            tf.stack(
-                [tf.cast(costs == 0, tf.float32), tf.cast(costs < _SAME_SYLLABLE, tf.float32), 1 - costs], -1
-            )
-        )
+        is_same = tf.cast(tf.stack([costs == 0, costs < _SAME_SYLLABLE], -1), tf.float32)
+        matches = _in_context(tf.concat([is_same, 1 - costs[..., None]], -1))
         best = [
             tf.boolean_mask(tf.reduce_max(matches, axis), mask)
             for axis, mask in ((1, is_heard), (2, is_said))
@@ -46,9 +41,8 @@ def match_features(sounds: Sounds, words: Words) -> tuple[tf.Tensor, tf.Tensor]:
     )
     at_once = _CELLS_AT_ONCE // (longest(texts.lengths) * longest(pairs.lengths))
     by_unit, places, by_pair = in_chunks(compare, tf.size(texts.starts), at_once, specs)
-    return tf.math.unsorted_segment_mean(
-        by_unit, tf.gather(units.value_rowids(), places), units.nrows()
-    ), by_pair
+    owners = tf.gather(units.value_rowids(), places)
+    return tf.math.unsorted_segment_mean(by_unit, owners, units.nrows()), by_pair
 
 
 def _in_context(matches: tf.Tensor) -> tf.Tensor:

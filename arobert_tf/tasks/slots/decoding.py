@@ -64,7 +64,8 @@ def span_items(
 
 
 def _linked_log_odds(tagged: tf.Tensor, link: Link) -> tf.Tensor:
-    return tf.minimum(tagged, 4.0) * 0.5 + 2 - 10 * link.cost / tf.maximum(link.length, 1.0)
+    """However sure the tagger is, a value that costs half of its length gets odds below even."""
+    return 0.7 + 0.45 * tf.minimum(tagged, 5.0) - 6 * link.cost / tf.maximum(link.length, 1.0)
 
 
 def whole_items(logits: tf.Tensor, items: list[Item], ontology: Ontology) -> Items:

@@ -3,14 +3,19 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import tensorflow as tf
 
 from arobert_tf.formats.spans import find_spans, tag_set
 from arobert_tf.layers import Tokenizer
+from arobert_tf.layers.words import Words
 from arobert_tf.phonetics.words import split_words
 from arobert_tf.records.batches import Batch
+from arobert_tf.tasks.base import traced
+from arobert_tf.tasks.batching import as_strings, padded
 from arobert_tf.tasks.data import DataOptions
 from arobert_tf.tasks.labels import warn_of_cut_rows
 from arobert_tf.tasks.slots.data import Targets, span_ids
+from arobert_tf.tasks.slots.gazetteer import Gazetteer
 from arobert_tf.tasks.tag.stream import WordStream
 
 _SWAPPED_SHARE = 0.5
@@ -25,7 +30,12 @@ class Utterances:
     """Each utterance once an epoch. Swapping shows where names stand, and many more of them."""
 
     def __init__(
-        self, texts: list[str], targets: Targets, tokenizer: Tokenizer, options: DataOptions
+        self,
+        texts: list[str],
+        targets: Targets,
+        tokenizer: Tokenizer,
+        gazetteer: Gazetteer,
+        options: DataOptions,
     ) -> None:
         self._targets, self._count = targets, len(texts)
         self._tags = tag_set(map(str, range(len(targets.types))))
@@ -41,6 +51,12 @@ class Utterances:
             lists.get(ontology.lexicon_of(slot)) if ontology else None for _, slot in targets.types
         ]
         self._hear = options.hearing(pool)
+
+        def matches(text: tf.Tensor) -> tf.Tensor:
+            words = Words.split(text)
+            return padded(gazetteer(words), tf.gather(words.rows, words.said), tf.size(text), 0.0)
+
+        self._matches = traced(matches)
         self._stream = WordStream(tokenizer, spoken=True)
         self._stream.fill(texts)
         lengths = np.diff(self._stream.first_pieces[self._stream.row_splits])
@@ -58,7 +74,12 @@ class Utterances:
 
         def batch(chosen: np.ndarray) -> Batch:
             words = self._stream.batch(splits[chosen], splits[chosen + 1], targets, len(self._tags))
-            return {**words, "has_item": self._targets.has_item[chosen].astype(np.float32)}
+            matches = self._matches(as_strings([texts[row] for row in chosen])).numpy()
+            return {
+                **words,
+                "matches": matches,
+                "has_item": self._targets.has_item[chosen].astype(np.float32),
+            }
 
         return batch
 

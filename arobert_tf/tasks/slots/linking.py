@@ -13,7 +13,7 @@ from arobert_tf.tasks.batching import as_strings
 
 # A tagger's span may be a little off. Leaving out a unit that is surely in it costs the first of
 # these, and taking in one that is surely not costs the second.
-LEAVING_OUT, TAKING_IN = 0.6, 0.4
+LEAVING_OUT, TAKING_IN = 0.45, 0.25
 # Of two values that fit, the longer explains more.
 LENGTH_BONUS = 0.1
 _SHORTLIST = 32
@@ -22,12 +22,11 @@ _SCORES_AT_ONCE, _UNITS_AT_ONCE = 2**21, 1024
 
 
 class Link(NamedTuple):
-    """For each span: the best value, its cost and its length in units, and its lead over the next best."""
+    """For each span: the best value, its cost and its length in units."""
 
     value: tf.Tensor
     cost: tf.Tensor
     length: tf.Tensor
-    lead: tf.Tensor
 
 
 class Linker(tf.Module):
@@ -65,7 +64,7 @@ class Linker(tf.Module):
             )
 
         at_once = tf.minimum(_UNITS_AT_ONCE // longest(windows.lengths), _SCORES_AT_ONCE // self._count)
-        specs = Link(tf.TensorSpec([None], tf.string), *[tf.TensorSpec([None])] * 3)
+        specs = Link(tf.TensorSpec([None], tf.string), *[tf.TensorSpec([None])] * 2)
         return in_chunks(link_some, tf.size(lexicons), at_once, specs)
 
     def _keys(self, units: tf.Tensor, runs: Runs) -> tuple[tf.Tensor, tf.Tensor]:
@@ -122,10 +121,8 @@ class Linker(tf.Module):
         costs, lengths = (tf.reshape(tf.cast(values, tf.float32), [-1, size]) for values in (costs, lengths))
         usable = (tf.gather(self._lexicon_of, shortlist) == lexicons[:, None]) & (lengths > 0)
         costs = tf.where(usable, costs, NEVER)
-        fits = tf.math.top_k(
-            tf.pad(LENGTH_BONUS * lengths - costs, [[0, 0], [0, 1]], constant_values=-2 * NEVER), 2
-        )
+        best = tf.argmax(LENGTH_BONUS * lengths - costs, axis=1)
         value, cost, length = (
-            tf.gather(values, fits.indices[:, 0], batch_dims=1) for values in (shortlist, costs, lengths)
+            tf.gather(values, best, batch_dims=1) for values in (shortlist, costs, lengths)
         )
-        return Link(tf.gather(self._values, value), cost, length, fits.values[:, 0] - fits.values[:, 1])
+        return Link(tf.gather(self._values, value), cost, length)

@@ -35,11 +35,10 @@ from arobert_tf.tasks.slots.data import (
 )
 from arobert_tf.tasks.slots.decoding import likely_items, span_items, whole_items
 from arobert_tf.tasks.slots.examples import Utterances
+from arobert_tf.tasks.slots.gazetteer import Gazetteer, GazetteerHead
 from arobert_tf.tasks.slots.linking import Linker
 from arobert_tf.tasks.tag.head import Tagging, TagHead, unpadded
 
-# Doubtful spans are tried too, since the ontology is a second judge.
-SPAN_BONUS = 1.0
 # Whole items are rare, so their logits start low; a text with no words stays at the floor.
 _ITEM_PRIOR, _ITEM_FLOOR = -6.0, -20.0
 _PARTS = ("act", "slot", "value")
@@ -60,6 +59,7 @@ class SlotFiller(ScoredModel):
         super().__init__(manifest, vocabulary, confusions)
         tags, items = 1 + 2 * len(self.types), len(self.whole_items)
         self.head = TagHead(manifest.encoder.width, tags, has_spans=True, extras=items)
+        self.gazetteer = GazetteerHead(len(self.types))
 
     @property
     def types(self) -> list[Item]:
@@ -80,15 +80,18 @@ class SlotFiller(ScoredModel):
         """From now on, link to the values in this file. The saved model stays as it is."""
         self.manifest.settings["ontology"] = vars(Ontology.read(path))
         warn_of_open_slots(self.types, self.ontology)
-        self.__dict__.pop("linker", None)
+        self.__dict__.pop("_index", None)
         self.retrace()
 
     @cached_property
+    def _index(self) -> tuple[Linker, Gazetteer]:
+        sounds = _sounds(self.ontology, self.manifest.language, self.confusions, self.vocabulary)
+        return Linker(self.ontology.lexicons, sounds), Gazetteer(self.ontology, self.types, sounds)
+
+    @property
     def linker(self) -> Linker:
         """The index of the ontology, built on first use."""
-        lexicons = self.ontology.lexicons
-        words = (word for lexicon in lexicons for word in spoken_words(" ".join(lexicon)))
-        return Linker(lexicons, Sounds(self.manifest.language, self.confusions, self.vocabulary, words))
+        return self._index[0]
 
     def tables(self) -> list[tf.Module]:
         return [*super().tables(), self.linker]
@@ -102,24 +105,29 @@ class SlotFiller(ScoredModel):
         if (targets := train.targets) is None:
             check_slots(train, valid, options.ontology)
             targets = find_targets(train, options.language)
-        ontology = vars(options.ontology or Ontology([], {}))
-        settings = {"types": targets.types, "whole_items": targets.whole_items, "ontology": ontology}
+        ontology = options.ontology or Ontology([], {})
+        settings = {"types": targets.types, "whole_items": targets.whole_items, "ontology": vars(ontology)}
         tokenizer = Tokenizer(source.vocabulary, source.config.positions)
-        return settings, Utterances(train.texts, targets, tokenizer, options)
+        sounds = _sounds(ontology, options.language, options.confusions, source.vocabulary)
+        gazetteer = Gazetteer(ontology, targets.types, sounds)
+        return settings, Utterances(train.texts, targets, tokenizer, gazetteer, options)
 
     @classmethod
     def read_unlabelled(cls, files: list[PathLike], columns: Columns) -> list[list[str]]:
         return [[text for file in files for text in read_heard(file, columns)]]
 
     def loss_terms(self, batch: Batch) -> dict[str, tf.Tensor]:
-        tags, extras = self.head.loss(self.encoder, batch)
+        is_word = tf.sequence_mask(tf.math.count_nonzero(batch["is_read"], 1), tf.shape(batch["matches"])[1])
+        matches = tf.gather_nd(batch["matches"], tf.where(is_word))
+        tags, extras = self.head.loss(self.encoder, batch, self.gazetteer.logits(matches))
         losses = tf.nn.sigmoid_cross_entropy_with_logits(batch["has_item"], _item_logits(extras))
         return {"tags": tags, "items": tf.reduce_sum(losses * batch["row_weights"][:, None])}
 
     def tag(self, text: tf.Tensor) -> tuple[Words, Tagging, tf.Tensor]:
         """All that comes before linking: the words, their tags, and the logits of the whole items."""
         words = Words.split(text)
-        tagging = self.head.tag(self.encoder, self.tokenizer, words, spoken=True, span_bonus=SPAN_BONUS)
+        matched = self.gazetteer.logits(self._index[1](words))
+        tagging = self.head.tag(self.encoder, self.tokenizer, words, spoken=True, more_logits=matched)
         extras = tf.RaggedTensor.from_row_splits(tagging.extras, tagging.splits, validate=False)
         return words, tagging, _item_logits(extras)
 
@@ -162,6 +170,13 @@ class SlotFiller(ScoredModel):
         tags, items = [unpadded(row) for row in outputs["tags"]], np.array(outputs["items"])
         targets = Targets(self.types, self.whole_items, tags, items)
         return SlotTexts(source, columns[0], targets=targets), replace(options, ontology=self.ontology)
+
+
+def _sounds(
+    ontology: Ontology, language: str | None, confusions: Confusions | None, vocabulary: Vocabulary
+) -> Sounds:
+    words = (word for lexicon in ontology.lexicons for word in spoken_words(" ".join(lexicon)))
+    return Sounds(language, confusions, vocabulary, words)
 
 
 def _item_logits(extras: tf.RaggedTensor) -> tf.Tensor:

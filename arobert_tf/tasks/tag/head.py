@@ -69,11 +69,13 @@ class TagHead(keras.layers.Layer):
         self.crf = CRF(tags, allowed=same_type | ~self._inside)
         self.built = True
 
-    def loss(self, encoder: Encoder, batch: Batch) -> tuple[tf.Tensor, tf.RaggedTensor]:
+    def loss(
+        self, encoder: Encoder, batch: Batch, more_logits: Any = 0.0
+    ) -> tuple[tf.Tensor, tf.RaggedTensor]:
         """The tags' loss on a batch from `WordStream`, and the extra outputs, [batch, (words), extras]."""
         at, rows = tf.where(batch["is_read"]), tf.shape(batch["is_read"], tf.int64)[0]
         outputs, targets = self.outputs(encoder.encode(batch, at)[0]), tf.gather_nd(batch["targets"], at)
-        logits = outputs[:, : self.crf.tags]
+        logits = outputs[:, : self.crf.tags] + more_logits
 
         def by_row(values: tf.Tensor) -> tf.RaggedTensor:
             return tf.RaggedTensor.from_value_rowids(values, at[:, 0], rows, validate=False)
@@ -90,22 +92,22 @@ class TagHead(keras.layers.Layer):
         return tf.reduce_sum(losses * batch["row_weights"]), by_row(outputs[:, self.crf.tags :])
 
     def tag(
-        self, encoder: Encoder, tokenizer: Tokenizer, words: Words, spoken: bool, span_bonus: float = 0.0
+        self, encoder: Encoder, tokenizer: Tokenizer, words: Words, spoken: bool, more_logits: Any = 0.0
     ) -> Tagging:
-        """Tag text of any length. A `span_bonus` tilts the path, but not the chances, away from `O`."""
+        """Tag text of any length. `more_logits` are added to those of the words that are read."""
         reading, tags = Reading.of(words, tokenizer, spoken), self.crf.tags
         part_splits, splits = (narrow_splits(words.splits, kept) for kept in (reading.owners, reading.read))
         outputs = read_words(encoder, self.outputs, tokenizer.vocabulary, reading.pieces, part_splits)
         outputs = tf.gather(outputs, reading.cores)
-        emissions = self._emissions(outputs, splits)
-        path = self.best_path(outputs[:, :tags] + tf.where(tf.range(tags) > 0, span_bonus, 0.0), splits)
+        logits = outputs[:, :tags] + more_logits
+        emissions, path = self._emissions(logits, splits), self.best_path(logits, splits)
         marginals = over_padded_rows(self.crf.marginals, emissions, splits, tf.TensorSpec([None, tags]))
         return Tagging(reading.read, splits, path, marginals, outputs[:, tags:])
 
-    def best_path(self, outputs: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
-        """The tag id of each word, from the dense layer's flat outputs."""
-        return self.crf.decode_flat(self._emissions(outputs, splits), splits)
+    def best_path(self, logits: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+        """The tag id of each word, from flat [words, tags]."""
+        return self.crf.decode_flat(self._emissions(logits, splits), splits)
 
-    def _emissions(self, outputs: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+    def _emissions(self, logits: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
         is_first = tf.range(splits[-1]) == tf.repeat(splits[:-1], splits[1:] - splits[:-1])
-        return outputs[:, : self.crf.tags] + tf.where(is_first[:, None] & self._inside, FORBIDDEN, 0.0)
+        return logits + tf.where(is_first[:, None] & self._inside, FORBIDDEN, 0.0)

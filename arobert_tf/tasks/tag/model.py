@@ -14,6 +14,7 @@ from arobert_tf.formats.model_folder import ModelManifest
 from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.spans import OUTSIDE, find_spans, tag_set
 from arobert_tf.formats.tables import Columns
+from arobert_tf.formats.transcripts import read_transcripts
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.windows import label_word_starts
@@ -149,7 +150,7 @@ class Tagger(ScoredModel):
         return Judged(tag_metrics(data.tags, predicted, self.has_spans), scores, right)
 
     def _score_hypothesis(self, data: TaggedTexts, file: PathLike) -> Metrics:
-        answers = self.predict_text(*self.read_unlabelled(find_files(file), Columns()))
+        answers = self.predict_text(text for each in find_files(file) for text in read_transcripts(each))
         heard, tags = ([item for answer in answers for item in answer[key]] for key in ("words", "tags"))
         require(heard, "has no words", display_name(file))
         said = [word for text in data.texts for word in split_words(text)]
