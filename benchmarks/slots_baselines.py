@@ -6,7 +6,6 @@ The fuzzy cut-off is chosen on `valid`, as the model's settings were.
 import sys
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from pypinyin import lazy_pinyin
 from rapidfuzz import fuzz, process
@@ -27,9 +26,9 @@ def main(data: str, name: str) -> None:
         [*read_utterances(Path(data, "zh/catslu_map/valid.json"), arobert_tf.Columns())],
     )
     ontology, true = model.ontology, [set(row.items) for row in rows]
-    with TemporaryDirectory() as scratch:
-        Path(scratch, "none.json").write_text('{"none": ["none"]}', encoding="utf-8")
-        model.use_ontology(Path(scratch, "none.json"))
+    # Once the index is built the tagger keeps seeing the ontology, and only the linking is switched off.
+    model.tables()
+    model.manifest.settings["ontology"] = {"lexicons": [], "slots": {}}
     heard = [
         {tuple(item) for item in answer["semantic"]}
         for answer in model.predict_text(row.text for row in rows)
