@@ -1,4 +1,4 @@
-"""Time slot linking at three sizes of ontology: python benchmarks/linking.py DATA MODEL
+"""Time slot linking at two sizes of ontology: python benchmarks/linking.py DATA MODEL
 
 The place names are filled up with made-up ones, each the start of one real name and the end of
 another, so that they crowd the real ones as a national gazetteer would.
@@ -59,7 +59,7 @@ def main(data: str, name: str) -> None:
     folder, model = Path(data, "zh/catslu_map").resolve(), arobert_tf.load(name)
     ontology = Ontology.read(folder / "ontology.json")
     with TemporaryDirectory() as scratch, chdir(scratch):
-        for size in (5000, 100_000, 990_000):
+        for size in (5000, 100_000):
             Path("ontology.json").write_text(json.dumps(grown(ontology, size)), encoding="utf-8")
             start = time.perf_counter()
             model.use_ontology("ontology.json")

@@ -38,6 +38,8 @@ def test_the_demo_and_the_bundled_model_run_offline(kind, tmp_path):
         return subprocess.check_output(command, input=stdin, encoding="utf-8", cwd=tmp_path, env=environment)
 
     assert run(sys.executable, "-c", "import arobert_tf; print(arobert_tf.__file__)").startswith(str(site))
-    shown = run(site / "bin/arobert", "demo")
-    assert shown.count(": right") >= 5 * max(shown.count(": wrong"), 1)
+    assert (site / "arobert_tf/demonstration/sample.json").is_file()
+    if kind == "wheel":  # It takes a minute, and both kinds install the same files.
+        shown = run(site / "bin/arobert", "demo")
+        assert shown.count(": right") >= 5 * max(shown.count(": wrong"), 1)
     assert run(site / "bin/arobert", "punctuate", stdin="hello how are you\n") == "Hello, how are you?\n"

@@ -12,6 +12,7 @@ from arobert_tf.formats.corpus import read_documents
 from arobert_tf.formats.model_folder import EncoderConfig
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Encoder
+from arobert_tf.layers.basic import Projection
 from arobert_tf.layers.windows import read_words
 from arobert_tf.tasks.punctuate.scoring import capu_metrics
 
@@ -116,10 +117,12 @@ def test_each_word_is_read_once_and_away_from_a_windows_edge(monkeypatch):
         ), None
 
     monkeypatch.setattr(encoder, "encode", where_read)
+    unchanged = Projection(3, 3)
+    unchanged.kernel.assign(np.eye(3))
     pieces = tf.RaggedTensor.from_row_lengths(tf.range(600), [1, 2, 3] * 100)
     splits = tf.constant([0, 0, 3, 200, 300], tf.int64)
     found, before, after = (
-        read_words(encoder, tf.identity, Vocabulary.learn(["a"], 9), pieces, splits).numpy().T
+        read_words(encoder, unchanged, Vocabulary.learn(["a"], 9), pieces, splits).numpy().T
     )
     assert found.tolist() == pieces.row_starts().numpy().tolist()
     row_bounds = pieces.row_splits.numpy()[splits]
