@@ -168,3 +168,13 @@ def test_keras_hub_gives_equal_outputs(kind, encoder, tmp_path):
     if kind != "roberta":
         ids = keras_hub.models.Tokenizer.from_preset(preset)("明天的天气 the ferry")
         assert np.array(ids).tolist() == inputs["token_ids"][0, 1:-1].numpy().tolist()
+
+
+def test_convert_replaces_only_its_own_output(encoder, write, tmp_path):
+    theirs = write("theirs/config.json", "{}").parent
+    with pytest.raises(arobert_tf.InputError, match="not what this command writes"):
+        arobert_tf.convert(encoder, to="huggingface", out=theirs, overwrite=True)
+    assert [path.name for path in theirs.iterdir()] == ["config.json"]
+    for overwrite in (False, True):
+        ours = arobert_tf.convert(encoder, to="huggingface", out=tmp_path / "ours", overwrite=overwrite)
+    assert (ours / "model.safetensors").is_file()

@@ -16,7 +16,8 @@ from arobert_tf.pretrained.locate import find_encoder
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.progress import log
 
-_MARKER = "config.json"
+# Every model of either library has a config.json, so that cannot show that a folder is ours to replace.
+_MARKER = "converted_by_arobert.txt"
 _BERT_NAMES = {
     "token_embeddings": "word_embeddings.weight",
     "position_embeddings": "position_embeddings.weight",
@@ -48,6 +49,7 @@ def convert(model: PathLike, *, to: str, out: PathLike, overwrite: bool = False)
     with TemporaryDirectory() as scratch, atomic_output(out, overwrite, _MARKER) as folder:
         writers[to](source, source.read_weights(), Path(scratch))
         copy_files(Path(scratch), folder)
+        (folder / _MARKER).write_bytes(b"`arobert convert --overwrite` may replace this folder.\n")
     if source.vocabulary.kind != "wordpiece":
         log.warning("No tokenizer was written. Use that of the model from which this one was trained.")
     return as_path(out)
@@ -65,7 +67,7 @@ def _write_hugging_face(source: Pretrained, weights: Weights, folder: Path) -> N
                 arrays[key.replace("query_key_value", f"attention.self.{part}")] = turned
     safetensors.numpy.save_file(arrays, str(folder / "model.safetensors"), {"format": "pt"})
     files = {
-        _MARKER: {
+        "config.json": {
             "model_type": "bert",
             "architectures": ["BertForMaskedLM" if "masked_lm/bias" in weights else "BertModel"],
             "vocab_size": config.vocabulary_size,

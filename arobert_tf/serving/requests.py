@@ -12,7 +12,7 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow_serving.apis import predict_pb2, prediction_log_pb2
 
 from arobert_tf.formats.vocabulary import Vocabulary
-from arobert_tf.records.folder import read_records
+from arobert_tf.records.folder import read_records, write_records
 
 WARM_UP = "assets.extra/tf_serving_warmup_requests"
 Arrays = dict[str, np.ndarray]
@@ -20,12 +20,13 @@ Arrays = dict[str, np.ndarray]
 
 def sample_inputs(specs: Sequence[tf.TensorSpec], vocabulary: Vocabulary, rows: int) -> Arrays:
     """Made-up inputs for a signature. The texts are the vocabulary's words, at several lengths."""
-    generator, words = np.random.default_rng(0), [word for word in vocabulary.spellings() if word.isalpha()]
+    words = np.array([word for word in vocabulary.spellings() if word.isalpha()] or ["a"], object)
+    generator = np.random.default_rng(0)
     inputs = {}
     for spec in specs:
         shape = [rows, *(size or 3 for size in spec.shape[1:])]
         if spec.dtype == tf.string:
-            texts = (generator.choice(words or ["a"], 3 + 5 * number) for number in range(np.prod(shape)))
+            texts = (generator.choice(words, 3 + 5 * number) for number in range(np.prod(shape)))
             inputs[spec.name] = np.array([" ".join(text).encode() for text in texts], object).reshape(shape)
         else:
             inputs[spec.name] = np.ones(shape, spec.dtype.as_numpy_dtype)
@@ -41,11 +42,8 @@ def predict_request(signature: str, inputs: Arrays) -> predict_pb2.PredictReques
 def write_warm_up(folder: Path, requests: Sequence[predict_pb2.PredictRequest]) -> None:
     """The server runs these before it takes traffic, so that no caller waits for the first run."""
     (folder / WARM_UP).parent.mkdir()
-    with tf.io.TFRecordWriter(str(folder / WARM_UP)) as writer:
-        for request in requests:
-            writer.write(
-                prediction_log_pb2.PredictionLog(predict_log={"request": request}).SerializeToString()
-            )
+    logs = (prediction_log_pb2.PredictionLog(predict_log={"request": request}) for request in requests)
+    write_records(folder / WARM_UP, (log.SerializeToString() for log in logs))
 
 
 def read_warm_up(folder: Path) -> list[predict_pb2.PredictRequest]:

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.serving.requests import read_warm_up
 
 
-def serving_commands(version: Path) -> str:
+def serving_commands(version: PathLike) -> str:
     """Shell commands for a version folder that `export` wrote."""
-    root, inputs = version.parent.resolve(), read_warm_up(version)[0].inputs
+    folder = as_path(version)
+    root, inputs = folder.parent.resolve(), read_warm_up(folder)[0].inputs
     name = re.sub(r"[^A-Za-z0-9_-]", "_", root.name) or "model"
     row = {key: "your text" if inputs[key].dtype == tf.string else [1, 1, 1] for key in sorted(inputs)}
     ports = ["-p", "127.0.0.1:8500:8500", "-p", "127.0.0.1:8501:8501"]
