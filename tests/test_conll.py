@@ -110,6 +110,6 @@ def test_only_words_heard_right_keep_their_tags():
     said = ["We", "met", "Ada", "Lovelace,", "in", "New", "York", "today"]
     heard = ["uh", "we", "met", "ada", "loveless", "in", "york", "today"]
     tags = ["B-X", "O", "O", "B-PER", "I-PER", "O", "B-LOC", "B-DAY"]
-    carried, error_rate = carry_over(said, heard, tags, "")
+    carried, error_rate, _ = carry_over(said, heard, tags, "")
     assert carried == ["O", "O", "B-PER", "O", "O", "O", "B-LOC", "B-DAY"]
     assert error_rate == 3 / 8

@@ -18,6 +18,12 @@ def test_confusions():
     assert confusions.tables["initial"] == {("sh", "s"): 1, ("s", "sh"): 1}
 
 
+def test_confusions_with_outcomes_and_sounds():
+    confusions = arobert_tf.Confusions.load(GOLDEN.with_name("v2") / "confusions.json")
+    assert (confusions.outcomes["天", "天"], confusions.outcomes["啊", ""]) == (2, 1)
+    assert confusions.phonetics.sound("啊") == ("", "a", "5") and confusions.accent == [["s", "sh"]]
+
+
 @pytest.mark.parametrize("task", ["classify", "punctuate", "match", "towers", "tag", "slots"])
 def test_models_answer_as_they_did(task):
     stored = (GOLDEN / "answers.json").read_text(encoding="utf-8")

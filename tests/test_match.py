@@ -13,7 +13,7 @@ from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.named_weights import get_weights
 from arobert_tf.tasks.match.cross_encoder import read_pairs
 from arobert_tf.tasks.match.order import ordered
-from arobert_tf.tasks.match.ranking import precision_at_1
+from arobert_tf.tasks.match.scoring import precision_at_1
 from arobert_tf.tasks.match.towers import MARGIN, SCALE, circle_loss
 
 CHARACTERS = "东南西北中安平白青红山湖江河林"

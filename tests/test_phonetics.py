@@ -7,7 +7,6 @@ import arobert_tf
 from arobert_tf import Confusions, InputError, SoftLabelSettings
 from arobert_tf.phonetics.languages import phonetics_of
 from arobert_tf.phonetics.mandarin import FINALS, INITIALS
-from arobert_tf.phonetics.mishearing import Mishearing
 from arobert_tf.phonetics.neighbors import neighbor_table
 
 MANDARIN = phonetics_of("zh")
@@ -126,10 +125,3 @@ def test_mine_refuses_pairs_that_teach_nothing(write, tmp_path, rows, message):
             write("p.tsv", "hypothesis\treference\n" + rows), language="zh", out=tmp_path / "c.json"
         )
     assert not (tmp_path / "c.json").exists()
-
-
-def test_mishearing_keeps_the_rate_the_spacing_and_words_without_sound():
-    mishearing = Mishearing(["是 ok，"] * 2000, 0.3, "zh", mined(("是", "四")))
-    heard = Counter(mishearing.draw(np.random.default_rng(0)))
-    assert set(heard) == {"是 ok，", "四 ok，"}
-    assert heard["四 ok，"] == pytest.approx(600, abs=60)

@@ -9,7 +9,7 @@ from arobert_tf import Confusions, SoftLabelSettings
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.phonetics.languages import phonetics_of
 from arobert_tf.phonetics.neighbors import neighbor_table
-from arobert_tf.phonetics.phones import COSTS, SYMBOLS
+from arobert_tf.phonetics.phones import SYMBOLS
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,15 @@ def test_english_scores_equal_a_search_over_all_alignments():
 
     sounds = [english.sound(word) for word in ("bat", "pats", "play", "lay", "a", "stable")]
     pmlm = [
-        [1 - cheapest(s, h, lambda a, b: COSTS[a][b]) / max(len(s), len(h)) for h in sounds] for s in sounds
+        [
+            1
+            - cheapest(
+                s, h, lambda a, b: 1 - english.parts()[0].closeness[SYMBOLS.index(a), SYMBOLS.index(b)]
+            )
+            / max(len(s), len(h))
+            for h in sounds
+        ]
+        for s in sounds
     ]
     ammlm = [[np.exp(-cheapest(said, heard, surprise)) for heard in sounds] for said in sounds]
     np.testing.assert_allclose(list(english.pmlm_scores(sounds)), pmlm, atol=1e-6)

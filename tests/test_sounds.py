@@ -15,6 +15,7 @@ from arobert_tf.formats.ontology import Ontology
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers.sounds import DELETION, INSERTION, Runs, Sounds, alignment_costs
 from arobert_tf.layers.words import Words
+from arobert_tf.phonetics.confusions import phonetics_for
 from arobert_tf.tasks.match.features import match_features
 from arobert_tf.tasks.slots.gazetteer import Gazetteer
 from arobert_tf.tasks.slots.linking import Linker
@@ -127,6 +128,8 @@ def test_english_links_across_word_breaks_and_unknown_spellings():
 )
 def test_values_are_located_without_spans(text, values, language, expected):
     found = {}
-    for item, *span in locate(text, [("inform", "slot", value) for value in values], language):
+    for item, *span in locate(
+        text, [("inform", "slot", value) for value in values], phonetics_for(language, None)
+    ):
         found.setdefault(item[2], []).append(tuple(span))
     assert found == expected

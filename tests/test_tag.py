@@ -105,6 +105,23 @@ def test_a_misheard_name_counts_as_missed(model, write, name, content):
     assert (metrics["word_error_rate"], metrics["precision"], metrics["recall"]) == (1 / 8, 1, 2 / 3)
 
 
+def test_sentences_that_were_misheard_are_scored_apart(model, write):
+    gold = write("gold.conll", "is O\nBen B-PER\nhere O\n\nthey O\nflew O\nto O\nOslo B-LOC\ntoday O\n")
+    heard = write("heard.txt", "is ben here they flew to also today")
+    metrics = arobert_tf.evaluate(model, gold, hypothesis=heard, report=heard.with_suffix(".html"))
+    assert [(metrics[side]["rows"], metrics[side]["f1"]) for side in ("heard_right", "misheard")] == [
+        (1, 1),
+        (1, 0),
+    ]
+    assert "LOC: oslo" in heard.with_suffix(".html").read_text(encoding="utf-8")
+
+
+def test_tags_follow_noise_in_training_and_in_scoring(data, tmp_path, one_device):
+    options = {"spoken": True, "language": "en", "noise": 0.3, "epochs": 6, "strategy": one_device}
+    metrics = arobert_tf.evaluate(arobert_tf.train("tag", data, out=tmp_path, **options), data, noise=0.2)
+    assert metrics["heard_right"]["f1"] > 0.95 and metrics["misheard"]["f1"] > 0.7
+
+
 def test_parts_of_speech_with_a_crf_on_two_devices(data, tmp_path):
     tagger = arobert_tf.train("tag", data, columns=Columns(label="2"), crf=True, epochs=3, out=tmp_path)
     assert np.abs(tagger.head.crf.transitions).max() > 0.01

@@ -11,7 +11,7 @@ import sys
 from typer import Typer
 
 from arobert_tf.cli.answering import convert, demo, evaluate, export, predict, punctuate, rank
-from arobert_tf.cli.preparing import mine, neighbors, prepare
+from arobert_tf.cli.preparing import adapt, mine, neighbors, prepare
 from arobert_tf.cli.training import distill, pretrain, train
 from arobert_tf.errors import InputError
 from arobert_tf.progress import log
@@ -26,6 +26,7 @@ for command in (
     demo,
     mine,
     prepare,
+    adapt,
     neighbors,
     pretrain,
     train,

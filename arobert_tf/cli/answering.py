@@ -10,7 +10,7 @@ from arobert_tf.cli import options as o
 from arobert_tf.cli.printing import print_json, print_metrics
 from arobert_tf.errors import require
 from arobert_tf.formats.capu import LOOKAHEAD
-from arobert_tf.formats.files import STANDARD_INPUT, read_entries, read_live
+from arobert_tf.formats.files import STANDARD_INPUT, in_encoding, read_entries, read_live
 from arobert_tf.formats.tables import Columns
 
 
@@ -28,6 +28,10 @@ def evaluate(
     model: o.Model,
     data: Annotated[str, Argument(help="Labelled data.")] = STANDARD_INPUT,
     as_json: o.AsJson = False,
+    report: Annotated[str | None, Option(help="Also write this HTML page.")] = None,
+    reference: Annotated[
+        str | None, Option(help="The same rows in the same order, as they were said.")
+    ] = None,
     noise: o.Noise = 0.0,
     confusions: o.Confusions = None,
     hypothesis: Annotated[
@@ -37,9 +41,12 @@ def evaluate(
     text_column: o.Column = Columns.text,
     pair_column: o.Column = Columns.text_pair,
     label_column: o.Column = Columns.label,
+    reference_column: o.Column = Columns.reference,
+    encoding: o.Encoding = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the page at --report.")] = False,
 ) -> None:
-    """Score a model."""
-    columns = Columns(text_column, label_column, text_pair=pair_column)
+    """Score a model, and misheard rows apart if it is known what was said."""
+    columns = Columns(text_column, label_column, reference=reference_column, text_pair=pair_column)
     metrics = arobert_tf.evaluate(
         model,
         data,
@@ -48,6 +55,10 @@ def evaluate(
         confusions=confusions,
         hypothesis=hypothesis,
         ontology=ontology,
+        reference=reference,
+        report=report,
+        encoding=encoding,
+        overwrite=overwrite,
     )
     (print_json if as_json else print_metrics)(metrics)
 
@@ -58,19 +69,21 @@ def predict(
     ontology: o.Ontology = None,
     text_column: o.Column = Columns.text,
     pair_column: o.Column = Columns.text_pair,
+    encoding: o.Encoding = None,
 ) -> None:
     """Print one JSON answer for each row."""
     columns = Columns(text_column, text_pair=pair_column)
-    for answer in arobert_tf.predict(model, data, columns=columns, ontology=ontology):
+    for answer in arobert_tf.predict(model, data, columns=columns, ontology=ontology, encoding=encoding):
         print_json(answer)
 
 
 def rank(
     model: o.Model,
     data: Annotated[str, Argument(help="JSON Lines, each with a text and its candidates.")] = STANDARD_INPUT,
+    encoding: o.Encoding = None,
 ) -> None:
     """Print each text's candidates, best first."""
-    for answer in arobert_tf.rank(model, data):
+    for answer in arobert_tf.rank(model, data, encoding=encoding):
         print_json(answer)
 
 
@@ -87,14 +100,19 @@ def punctuate(
     ] = None,
     stream: Annotated[bool, Option("--stream", help="Print plain text while it is still arriving.")] = False,
     lookahead: Annotated[int, Option(min=1, max=1000, help="Words that --stream holds back.")] = LOOKAHEAD,
+    encoding: o.Encoding = None,
 ) -> None:
     """Restore case and punctuation, and print the same format."""
-    listed = None if names is None else read_entries(names)
+    listed = None if names is None else read_entries(in_encoding(names, encoding))
     if not stream:
-        sys.stdout.write(arobert_tf.punctuate(file, model=model, names=listed, format=format))
+        sys.stdout.write(
+            arobert_tf.punctuate(file, model=model, names=listed, format=format, encoding=encoding)
+        )
         return
     require(format in (None, "text"), "--stream reads plain text only")
-    for text in arobert_tf.punctuate_stream(read_live(file), model=model, names=listed, lookahead=lookahead):
+    for text in arobert_tf.punctuate_stream(
+        read_live(in_encoding(file, encoding)), model=model, names=listed, lookahead=lookahead
+    ):
         print(text, end="", flush=True)
 
 
@@ -108,11 +126,20 @@ def export(
         str | None, Option(help="Two towers: a file of candidates, one a line, to encode now and search.")
     ] = None,
     token_ids: Annotated[bool, Option("--token-ids", help="Take token ids instead of text.")] = False,
+    encoding: o.Encoding = None,
 ) -> None:
     """Write a SavedModel as the next version under --out."""
-    listed, stored = (None if file is None else read_entries(file) for file in (names, candidates))
+    listed, stored = (
+        None if file is None else read_entries(in_encoding(file, encoding)) for file in (names, candidates)
+    )
     version = arobert_tf.export(
-        model, out=out, names=listed, ontology=ontology, candidates=stored, token_ids=token_ids
+        model,
+        out=out,
+        names=listed,
+        ontology=ontology,
+        candidates=stored,
+        token_ids=token_ids,
+        encoding=encoding,
     )
     print(version)
     print(arobert_tf.serving_commands(version), file=sys.stderr)

@@ -1,14 +1,22 @@
 """Results as people read them."""
 
 import json
+import re
 from typing import Any
 
 from arobert_tf.phonetics.confusions import Confusions
 
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelt out, so that none of a file's can steer the terminal."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
 
 def print_json(value: Any) -> None:
     """One line of JSON."""
-    print(json.dumps(value, ensure_ascii=False))
+    print(printable(json.dumps(value, ensure_ascii=False)))
 
 
 def print_confusions(confusions: Confusions) -> None:
@@ -20,7 +28,7 @@ def print_confusions(confusions: Confusions) -> None:
         pairs = (
             f"{said or '∅'}→{heard or '∅'} {times}" for said, heard, times in confusions.commonest(table)
         )
-        print(f"  {table:8}{', '.join(pairs)}")
+        print(printable(f"  {table:8}{', '.join(pairs)}"))
 
 
 def print_soft_labels(labels: dict[str, list[tuple[str, float]]]) -> None:
@@ -33,7 +41,10 @@ def print_metrics(metrics: dict[str, Any], indent: str = "") -> None:
     """One metric a line, with shares as percentages."""
     for name, value in metrics.items():
         if isinstance(value, dict):
-            print(f"{indent}{name}")
+            print(indent + printable(name))
             print_metrics(value, indent + "  ")
-        elif value is not None:
-            print(f"{indent + name:14}", f"{100 * value:.2f}" if isinstance(value, float) else f"{value:,}")
+        elif value is not None and not isinstance(value, list):
+            shown = f"{100 * value:.2f}" if isinstance(value, float) else f"{value:,}"
+            if interval := metrics.get(f"{name}_interval"):
+                shown += f"  (95%: {100 * interval[0]:.1f} to {100 * interval[1]:.1f})"
+            print(f"{indent + name:18}", shown)

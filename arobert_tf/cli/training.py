@@ -12,7 +12,10 @@ from arobert_tf.formats.tables import Columns
 from arobert_tf.tasks import TASKS
 from arobert_tf.training.settings import TrainingSettings
 
+_with_settings = o.grouped("settings", TrainingSettings, "Training")
 
+
+@_with_settings
 def pretrain(
     records: Annotated[
         str, Argument(help="A folder from `prepare`, or BERT's TFRecords.", metavar="RECORDS")
@@ -31,24 +34,20 @@ def pretrain(
         Option(help="Of mlm,pmlm,ammlm,capu; weigh one as in capu=2.", show_default="all possible"),
     ] = None,
     steps: Annotated[int, Option(min=1)] = 2000,
-    batch_size: o.BatchSize = None,
-    learning_rate: o.LearningRate = None,
-    warmup: o.Warmup = TrainingSettings.warmup,
-    accumulation: o.Accumulation = TrainingSettings.accumulation,
-    precision: o.Precision = TrainingSettings.precision,
-    seed: o.Seed = TrainingSettings.seed,
-    checkpoint_seconds: o.CheckpointSeconds = TrainingSettings.checkpoint_seconds,
-    xla: o.Xla = False,
+    compact: o.Compact = False,
+    settings: TrainingSettings | None = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Pre-train a new encoder, or continue one."""
-    settings = TrainingSettings(
-        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds, xla
-    )
     start = {"size": size, "encoder": encoder, "vocabulary": vocabulary, "objectives": objectives}
-    print(arobert_tf.pretrain(records, out=out, steps=steps, settings=settings, overwrite=overwrite, **start))
+    print(
+        arobert_tf.pretrain(
+            records, out=out, steps=steps, settings=settings, compact=compact, overwrite=overwrite, **start
+        )
+    )
 
 
+@_with_settings
 def train(
     task: Annotated[str, Argument(help=" or ".join(TASKS), metavar="TASK")],
     data: Annotated[list[str] | None, Argument(help="Labelled data.", metavar="TRAIN...")] = None,
@@ -60,6 +59,8 @@ def train(
     epochs: o.Epochs = None,
     noise: o.Noise = 0.0,
     confusions: o.Confusions = None,
+    lexicon: o.Lexicon = None,
+    accent: o.Accent = None,
     marks: o.Marks = None,
     spoken: Annotated[bool, Option("--spoken", help="tag: strip case and marks from the data.")] = False,
     crf: Annotated[bool, Option("--crf", help="tag: also learn which tag follows which.")] = False,
@@ -71,24 +72,15 @@ def train(
     positive: Annotated[str | None, Option(help="match: the label that means a match.")] = None,
     practice: Annotated[str | None, Option(help="match: plain text to make more pairs from.")] = None,
     compact: o.Compact = False,
+    encoding: o.Encoding = None,
     text_column: o.Column = Columns.text,
     pair_column: o.Column = Columns.text_pair,
     label_column: o.Column = Columns.label,
-    batch_size: o.BatchSize = None,
-    learning_rate: o.LearningRate = None,
-    warmup: o.Warmup = TrainingSettings.warmup,
-    accumulation: o.Accumulation = TrainingSettings.accumulation,
-    precision: o.Precision = TrainingSettings.precision,
-    seed: o.Seed = TrainingSettings.seed,
-    checkpoint_seconds: o.CheckpointSeconds = TrainingSettings.checkpoint_seconds,
-    xla: o.Xla = False,
+    settings: TrainingSettings | None = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Train a model for a task."""
     require_choice("task", task, TASKS)
-    settings = TrainingSettings(
-        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds, xla
-    )
     files, valid_files = find_files(data or STANDARD_INPUT), None if valid is None else find_files(valid)
     arobert_tf.train(
         task,
@@ -100,6 +92,8 @@ def train(
         epochs=epochs,
         noise=noise,
         confusions=confusions,
+        lexicon=lexicon,
+        accent=accent,
         marks=marks,
         spoken=spoken,
         crf=crf,
@@ -111,11 +105,13 @@ def train(
         columns=Columns(text_column, label_column, text_pair=pair_column),
         settings=settings,
         compact=compact,
+        encoding=encoding,
         overwrite=overwrite,
     )
     print(out)
 
 
+@_with_settings
 def distill(
     teacher: Annotated[str, Argument(help="A task model.", metavar="TEACHER")],
     text: Annotated[list[str] | None, Argument(help="Anything that `predict` reads.")] = None,
@@ -126,23 +122,14 @@ def distill(
     epochs: o.Epochs = None,
     noise: o.Noise = 0.0,
     compact: o.Compact = False,
+    encoding: o.Encoding = None,
     text_column: o.Column = Columns.text,
     pair_column: o.Column = Columns.text_pair,
     label_column: o.Column = Columns.label,
-    batch_size: o.BatchSize = None,
-    learning_rate: o.LearningRate = None,
-    warmup: o.Warmup = TrainingSettings.warmup,
-    accumulation: o.Accumulation = TrainingSettings.accumulation,
-    precision: o.Precision = TrainingSettings.precision,
-    seed: o.Seed = TrainingSettings.seed,
-    checkpoint_seconds: o.CheckpointSeconds = TrainingSettings.checkpoint_seconds,
-    xla: o.Xla = False,
+    settings: TrainingSettings | None = None,
     overwrite: o.Overwrite = False,
 ) -> None:
     """Train a small --encoder to answer as a teacher does. The text needs no labels."""
-    settings = TrainingSettings(
-        batch_size, learning_rate, warmup, accumulation, precision, seed, checkpoint_seconds, xla
-    )
     files, valid_files = find_files(text or STANDARD_INPUT), None if valid is None else find_files(valid)
     arobert_tf.distill(
         teacher,
@@ -155,6 +142,7 @@ def distill(
         columns=Columns(text_column, label_column, text_pair=pair_column),
         settings=settings,
         compact=compact,
+        encoding=encoding,
         overwrite=overwrite,
     )
     print(out)

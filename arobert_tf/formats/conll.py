@@ -9,8 +9,7 @@ from typing import NamedTuple
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.spans import OUTSIDE, SPAN_TAG
-from arobert_tf.formats.tables import Columns, Row, Table, split_cells
-from arobert_tf.progress import log
+from arobert_tf.formats.tables import Columns, Row, Table, split_cells, warn_of_title
 
 _CONLLU_COLUMNS = {Columns.text: 1, Columns.label: 3, "pos": 3, "upos": 3, "xpos": 4}
 _CONLLU_WIDTH = 10
@@ -141,5 +140,5 @@ def _take_header(rows: list[Row], source: str) -> tuple[tuple[str, ...], list[Ro
     if header is None:
         return (), rows
     if header is not filled[0]:
-        log.warning("%s: the header is on line %d; what is above it is not read.", source, header.line)
+        warn_of_title(source, header.line)
     return header.cells, [row for row in rows if row.line > header.line and row.cells != header.cells]

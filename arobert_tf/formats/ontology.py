@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Self
 
 from arobert_tf.errors import InputError, require
-from arobert_tf.formats.files import extension, read_entries
+from arobert_tf.formats.files import encoding_of, extension, in_encoding, read_entries
 from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.formats.stored import AS_TYPED, read_json
 from arobert_tf.formats.tables import json_cell, read_rows
@@ -65,7 +65,7 @@ def _from_json(path: PathLike) -> Iterator[tuple[str, list[str]]]:
     for key in ("slots", "informable"):
         slots = slots[key] if isinstance(slots, dict) and isinstance(slots.get(key), dict) else slots
     require(isinstance(slots, dict), "should be a JSON object that gives each slot its values", path)
-    lexicon = cache(lambda name: read_entries(as_path(path).parent / name))
+    lexicon = cache(lambda name: read_entries(in_encoding(as_path(path).parent / name, encoding_of(path))))
     for slot, values in slots.items():
         if not isinstance(values, str | list):
             raise InputError(f"the slot {slot!r} should have a list of values, or name a file of them", path)

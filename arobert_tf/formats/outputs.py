@@ -9,7 +9,7 @@ from arobert_tf.errors import InputError, require
 from arobert_tf.formats.paths import PathLike, as_path, remove_folder
 
 
-def check_free(path: PathLike, overwrite: bool, marker: str | None = None) -> None:
+def check_free(path: PathLike, overwrite: bool, marker: str | None = None, option: str = "--out") -> None:
     """Refuse an output that would destroy something. Call it before slow work.
 
     A folder is replaced only if it holds the file `marker`, which shows that we wrote it.
@@ -21,8 +21,8 @@ def check_free(path: PathLike, overwrite: bool, marker: str | None = None) -> No
     if not path.exists() or (marker and path.is_dir() and not any(path.iterdir())):
         return
     ours = (path / marker).is_file() if marker else path.is_file()
-    require(ours, "already exists and is not what this command writes; choose another --out", path)
-    require(overwrite, "already exists; choose another --out, or pass --overwrite", path)
+    require(ours, f"already exists and is not what this command writes; choose another {option}", path)
+    require(overwrite, f"already exists; choose another {option}, or pass --overwrite", path)
 
 
 @contextmanager

@@ -51,11 +51,20 @@ def copy_files(source: Path, target: Path) -> None:
     """Copy all that a folder holds into another."""
     target.mkdir(exist_ok=True)
     for path in source.iterdir():
-        if path.is_dir():
-            copy_files(path, target / path.name)
-            continue
-        with path.open("rb") as original, (target / path.name).open("wb") as copy:
-            shutil.copyfileobj(original, copy)
+        (copy_files if path.is_dir() else _copy_file)(path, target / path.name)
+
+
+def share_file(source: Path, target: Path) -> None:
+    """Give a file a second name; or copy it, where the two places cannot share it."""
+    try:
+        os.link(source, target)
+    except OSError:
+        _copy_file(source, target)
+
+
+def _copy_file(source: Path, target: Path) -> None:
+    with source.open("rb") as original, target.open("wb") as copy:
+        shutil.copyfileobj(original, copy)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 OUTSIDE = "O"
@@ -36,6 +37,15 @@ def write_tags(spans: Iterable[Span], length: int) -> list[str]:
     for kind, start, end in spans:
         tags[start:end] = [f"{'I' if place > start else 'B'}-{kind}" for place in range(start, end)]
     return tags
+
+
+def stretch(tags: Sequence[str], counts: Sequence[int], has_spans: bool) -> list[str]:
+    """The tags once each token has become `counts` tokens, perhaps none. Spans stay apart."""
+    if not has_spans:
+        return [tag for tag, count in zip(tags, counts, strict=True) for _ in range(count)]
+    places = [0, *accumulate(counts)]
+    moved = (Span(kind, places[start], places[end]) for kind, start, end in find_spans(tags))
+    return write_tags(moved, places[-1])
 
 
 def tag_set(types: Iterable[str]) -> list[str]:

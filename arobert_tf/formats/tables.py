@@ -40,12 +40,15 @@ class Row(NamedTuple):
     cells: tuple[str, ...]
 
 
-def read_rows(path: PathLike, names: Sequence[str], plain_text: bool = False) -> Iterator[Row]:
+def read_rows(
+    path: PathLike, names: Sequence[str], plain_text: bool = False, optional: str | None = None
+) -> Iterator[Row]:
     """Stream the named columns of a table. Rows whose cells are all empty are no rows.
 
-    With `plain_text`, a file that is not a table gives each of its lines as a row.
+    With `plain_text`, a file that is not a table gives each of its lines as a row. An `optional`
+    column comes last, and is empty where there is none.
     """
-    return Table(path).rows(names, plain_text)
+    return Table(path).rows(names, plain_text, optional)
 
 
 class Table:
@@ -71,14 +74,21 @@ class Table:
             (number, parse_json(line, self.source, number, **AS_TYPED)) for number, line in numbered if line
         )
 
-    def rows(self, names: Sequence[str], plain_text: bool = False) -> Iterator[Row]:
+    def has_header(self, names: Sequence[str]) -> bool:
+        """Whether one of the first lines has a cell for each of these names."""
+        return any({*map(_key, names)} <= {*_header_keys(line)} for line in self.head)
+
+    def rows(
+        self, names: Sequence[str], plain_text: bool = False, optional: str | None = None
+    ) -> Iterator[Row]:
         """As `read_rows` describes."""
         if self.is_json:
-            return (_json_row(item, names, self.source, number) for number, item in self.json_items())
+            items = self.json_items()
+            return (_json_row(item, names, optional, self.source, number) for number, item in items)
         may_be_plain = plain_text and len(names) == 1 and self.kind not in _TABLE_EXTENSIONS
         if may_be_plain and not _starts_with_header(self._first, names):
             return (Row(number, (line.rstrip("\r\n"),)) for number, line in enumerate(self.lines, 1))
-        return _table_rows(self.lines, self.head, names, self.source, self.kind) if self._first else iter(())
+        return _table_rows(self, names, optional) if self._first else iter(())
 
 
 def read_requests(path: PathLike) -> Iterator[tuple[str, list[str]]]:
@@ -95,8 +105,12 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
+def _header_keys(line: str) -> list[str]:
+    return [_key(cell.strip().strip('"')) for cell in re.split(r"[\t,;|]", line[:10_000])]
+
+
 def _starts_with_header(line: str, names: Sequence[str]) -> bool:
-    cells = [_key(cell.strip('"')) for cell in re.split(r"[\t,;]", line)]
+    cells = _header_keys(line)
     # "text, please" is a sentence; "text,label" is a header.
     is_table = len(cells) > 1 and not re.search(r"[,;] ", line) and _key(names[0]) in cells
     return is_table or names[0].isdecimal()
@@ -122,10 +136,14 @@ def json_fields(item: Any, names: Sequence[str], source: str, line: int | None) 
     return [values[at] for at in _positions(item, names, source, line)]
 
 
-def _json_row(item: Any, names: Sequence[str], source: str, line: int) -> Row:
-    return Row(
-        line, tuple(json_cell(value, source, line) for value in json_fields(item, names, source, line))
-    )
+def optional_field(item: dict[str, Any], name: str) -> str:
+    """A JSON object's text of that name, whatever its letter case; or else an empty string."""
+    return next((value for key, value in item.items() if _key(key) == _key(name) and type(value) is str), "")
+
+
+def _json_row(item: Any, names: Sequence[str], optional: str | None, source: str, line: int) -> Row:
+    values = json_fields(item, names, source, line) + ([optional_field(item, optional)] if optional else [])
+    return Row(line, tuple(json_cell(value, source, line) for value in values))
 
 
 def json_cell(value: Any, source: str, line: int | None) -> str:
@@ -160,10 +178,14 @@ def _unquote(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _QUOTED_CELL.fullmatch(cell) else cell
 
 
-def _table_rows(
-    lines: Iterable[str], head: list[str], names: Sequence[str], source: str, kind: str
-) -> Iterator[Row]:
-    separators = ",;\t|" if kind == ".csv" else "\t,;|"
+def warn_of_title(source: str, header_line: int) -> None:
+    """Say that there is text above a table's header."""
+    log.warning("%s: the header is on line %d; what is above it is not read.", source, header_line)
+
+
+def _table_rows(table: Table, names: Sequence[str], optional: str | None) -> Iterator[Row]:
+    head, source = table.head, table.source
+    separators = ",;\t|" if table.kind == ".csv" else "\t,;|"
     samples = [
         (separator, number, cells)
         for separator in separators
@@ -183,11 +205,14 @@ def _table_rows(
         separator, header_line, header = max(samples, key=lambda s: len(wanted & set(map(_key, s[2]))))
         positions, width = _positions(header, names, source, header_line), len(header)
         if any(line.strip(f"{separators} \r\n") for line in head[: header_line - 1]):
-            log.warning("%s: the header is on line %d; what is above it is not read.", source, header_line)
-    for number, cells in split_cells(lines, separator, source):
+            warn_of_title(source, header_line)
+    keys = [_key(cell) for cell in header] if header else [str(number + 1) for number in range(width)]
+    extra = keys.index(_key(optional)) if optional and _key(optional) in keys else width
+    for number, cells in split_cells(table.lines, separator, source):
         if number <= header_line or cells == header or not "".join(cells).strip():
             continue
         if len(cells) <= max(positions) or "".join(cells[width:]).strip():
             cause = f"has {len(cells)} cells where {width} are expected, separated by {separator!r}"
             raise InputError(cause, source, number)
-        yield Row(number, tuple(cells[position] for position in positions))
+        wanted_cells = tuple(cells[position] for position in positions)
+        yield Row(number, (*wanted_cells, "".join(cells[extra : extra + 1])) if optional else wanted_cells)

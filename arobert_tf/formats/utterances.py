@@ -6,18 +6,19 @@ from typing import Any, NamedTuple
 
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.paths import PathLike
-from arobert_tf.formats.tables import Columns, Table, json_cell, json_fields
+from arobert_tf.formats.tables import Columns, Table, json_cell, json_fields, optional_field
 
 # (act, slot, value), or (act, slot).
 Item = tuple[str, ...]
 
 
 class Utterance(NamedTuple):
-    """What was heard, its items, and where in which file it stands."""
+    """What was heard, its items, where in which file it stands, and what was said if that is given."""
 
     text: str
     items: list[Item]
     place: str
+    reference: str
 
 
 def read_utterances(path: PathLike, columns: Columns) -> Iterator[Utterance]:
@@ -34,7 +35,8 @@ def read_utterances(path: PathLike, columns: Columns) -> Iterator[Utterance]:
         if not isinstance(semantic, list | None):
             raise InputError(f"`{name}` should be a list of items, not {str(semantic)[:60]}", place)
         items = dict.fromkeys(_item(item, place) for item in semantic or ())
-        yield Utterance(_text(fields, columns, place), list(items), place)
+        reference = optional_field(fields, columns.reference) or optional_field(fields, "manual_transcript")
+        yield Utterance(_text(fields, columns, place), list(items), place, reference)
 
 
 def read_heard(path: PathLike, columns: Columns) -> Iterator[str]:

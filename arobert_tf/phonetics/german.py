@@ -29,7 +29,7 @@ _PHONES = dict(enumerate(map(str.split, _RULES.values()), 1))
 class German(PhonePhonetics):
     """A sound is the phones of a lower-case word of up to 40 letters."""
 
-    def sound(self, word: str) -> Sound | None:
+    def pronounce(self, word: str) -> Sound | None:
         if not (re.fullmatch("[a-zäöüß]{1,40}", word) and re.search(_VOWEL, word)):
             return None
         return tuple(phone for rule in _ANY_RULE.finditer(word) for phone in _PHONES[rule.lastindex or 0])

@@ -1,6 +1,7 @@
 """Languages in which a word is a string of phones, compared by edit distance."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from string import ascii_lowercase
 from typing import ClassVar
 
@@ -35,24 +36,19 @@ _FEATURES = {
 _LETTER_PHONES = "AE B K D EH F G HH IH JH K L M N AO P K R S T AH V W S IY Z"
 NOTHING = ""
 SYMBOLS = (NOTHING, *_FEATURES)
-_NUMBERS = {symbol: number for number, symbol in enumerate(SYMBOLS)}
 # Only this many nearest sounds by plain edit distance get a score, which keeps a table to seconds.
 _SHORTLIST = 150
 _SOUNDS_AT_ONCE = 256
 
 
-def _cost(said: str, heard: str) -> float:
+def _shared_features(said: str, heard: str) -> float:
     if NOTHING in (said, heard) or _FEATURES[said][0] != _FEATURES[heard][0]:
-        return float(said != heard)
-    return float(np.not_equal(_FEATURES[said][1:], _FEATURES[heard][1:]).mean())
-
-
-COSTS = {said: {heard: _cost(said, heard) for heard in SYMBOLS} for said in SYMBOLS}
-_COST_MATRIX = np.array([list(row.values()) for row in COSTS.values()])
+        return float(said == heard)
+    return sum(map(str.__eq__, _FEATURES[said][1:], _FEATURES[heard][1:])) / 3
 
 
 class PhonePhonetics(Phonetics):
-    """A language supplies `sound`, as a tuple of `SYMBOLS`.
+    """A language supplies `pronounce`, as a tuple of `symbols`.
 
     The PMLM score is 1 less the edit distance over the longer length, where swapping two phones
     costs the share of their features that differ. The AMMLM score is the product of the mined
@@ -62,15 +58,33 @@ class PhonePhonetics(Phonetics):
     letters: ClassVar[Mapping[str, Sound]] = {
         letter: (phone,) for letter, phone in zip(ascii_lowercase, _LETTER_PHONES.split(), strict=True)
     }
+    symbols: Sequence[str] = SYMBOLS
+
+    def closeness(self) -> np.ndarray:
+        """How alike the symbols are, whatever the accent, [said, heard]."""
+        return np.array([[_shared_features(said, heard) for heard in SYMBOLS] for said in SYMBOLS])
+
+    @cached_property
+    def _costs(self) -> np.ndarray:
+        return 1 - np.maximum(self.closeness(), self.agreements(self.symbols))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {symbol: number for number, symbol in enumerate(self.symbols)}
 
     def parts(self) -> list[Part]:
-        return [Part("phone", SYMBOLS, 1.0, 1 - _COST_MATRIX)]
+        return [Part("phone", self.symbols, 1.0, 1 - self._costs)]
+
+    def read_sound(self, symbols: Sequence[str]) -> Sound | None:
+        phones = tuple(symbol.rstrip("012").upper() for symbol in symbols)
+        return phones if phones and all(map(_FEATURES.__contains__, phones)) else None
 
     def similarity(self, said: Sound, heard: Sound) -> float:
         return Levenshtein.normalized_similarity(said, heard)
 
     def substitutions(self, said: Sound, heard: Sound) -> Iterator[tuple[str, str, str]]:
-        pairs = dict(cheapest_pairs([[COSTS[phone][other] for other in heard] for phone in said]))
+        rows, columns = ([self._numbers[phone] for phone in sound] for sound in (said, heard))
+        pairs = dict(cheapest_pairs(self._costs[rows][:, columns].tolist()))
         yield from (
             ("phone", phone, heard[pairs[i]] if i in pairs else NOTHING) for i, phone in enumerate(said)
         )
@@ -79,34 +93,37 @@ class PhonePhonetics(Phonetics):
         yield from [("phone", NOTHING, NOTHING)] * len(said)
 
     def pmlm_scores(self, sounds: Sequence[Sound]) -> Iterator[np.ndarray]:
-        return _scores(sounds, _COST_MATRIX, lambda distance, length: 1 - distance / length)
+        return self._scores(sounds, self._costs, lambda distance, length: 1 - distance / length)
 
     def ammlm_scores(
         self, sounds: Sequence[Sound], counts: PartCounts, as_printed: bool
     ) -> Iterator[np.ndarray]:
-        costs = -np.log(confusion_probabilities(SYMBOLS, counts, "phone", as_printed))
-        return _scores(sounds, costs, lambda distance, _: np.exp(-distance))
+        costs = -np.log(confusion_probabilities(self.symbols, counts, "phone", as_printed))
+        return self._scores(sounds, costs, lambda distance, _: np.exp(-distance))
 
-
-def _scores(
-    sounds: Sequence[Sound], costs: np.ndarray, score: Callable[[np.ndarray, np.ndarray], np.ndarray]
-) -> Iterator[np.ndarray]:
-    lengths = np.array([len(sound) for sound in sounds])
-    phones = np.zeros((len(sounds), lengths.max()), np.uint8)
-    phones[np.arange(lengths.max()) < lengths[:, None]] = [
-        _NUMBERS[phone] for sound in sounds for phone in sound
-    ]
-    strings = [row[:length].tobytes() for row, length in zip(phones, lengths, strict=True)]
-    for start in range(0, len(sounds), _SOUNDS_AT_ONCE):
-        rough = cdist(
-            strings[start : start + _SOUNDS_AT_ONCE], strings, scorer=Levenshtein.distance, dtype=np.uint8
-        )
-        for said, heard in enumerate(np.argsort(rough, axis=1, kind="stable")[:, :_SHORTLIST], start):
-            totals = _edit_costs(phones[said, : lengths[said]], phones[heard, : lengths[heard].max()], costs)
-            row = np.zeros(len(sounds), np.float32)
-            distances = totals[lengths[heard], np.arange(len(heard))]
-            row[heard] = score(distances, np.maximum(lengths[heard], lengths[said]))
-            yield row
+    def _scores(
+        self,
+        sounds: Sequence[Sound],
+        costs: np.ndarray,
+        score: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    ) -> Iterator[np.ndarray]:
+        lengths = np.array([len(sound) for sound in sounds])
+        phones = np.zeros((len(sounds), lengths.max()), np.intp)
+        phones[np.arange(lengths.max()) < lengths[:, None]] = [
+            self._numbers[phone] for sound in sounds for phone in sound
+        ]
+        strings = ["".join(map(chr, row[:length])) for row, length in zip(phones, lengths, strict=True)]
+        for start in range(0, len(sounds), _SOUNDS_AT_ONCE):
+            some = strings[start : start + _SOUNDS_AT_ONCE]
+            rough = cdist(some, strings, scorer=Levenshtein.distance, dtype=np.uint8)
+            for said, heard in enumerate(np.argsort(rough, axis=1, kind="stable")[:, :_SHORTLIST], start):
+                totals = _edit_costs(
+                    phones[said, : lengths[said]], phones[heard, : lengths[heard].max()], costs
+                )
+                row = np.zeros(len(sounds), np.float32)
+                distances = totals[lengths[heard], np.arange(len(heard))]
+                row[heard] = score(distances, np.maximum(lengths[heard], lengths[said]))
+                yield row
 
 
 def _edit_costs(said: np.ndarray, heard: np.ndarray, costs: np.ndarray) -> np.ndarray:

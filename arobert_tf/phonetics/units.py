@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from arobert_tf.phonetics.confusions import Confusions
-from arobert_tf.phonetics.languages import PHONETICS, phonetics_of
+from arobert_tf.phonetics.confusions import Confusions, phonetics_for
 from arobert_tf.phonetics.sounds import Part, Sound
 
 # A homophone costs this much, out of 1 for a unit that has nothing in common.
@@ -26,7 +25,7 @@ class Units:
     """
 
     def __init__(self, language: str | None, confusions: Confusions | None) -> None:
-        self._phonetics = phonetics_of(language) if language and language in PHONETICS else None
+        self._phonetics = phonetics_for(language, confusions)
         self._parts = self._phonetics.parts() if self._phonetics else [Part("", (), 1.0, np.zeros((0, 0)))]
         self.width = len(self._parts)
         named = [(part.name, symbol) for part in self._parts for symbol in part.symbols]

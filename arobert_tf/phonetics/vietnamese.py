@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from arobert_tf.phonetics.sounds import Sound
 from arobert_tf.phonetics.syllables import SyllablePhonetics
@@ -31,11 +33,18 @@ _RESPELLINGS = {
 
 
 class Vietnamese(SyllablePhonetics):
-    """A sound is (onset, rime, tone), with the glides written `w` and `j`. No dialect's mergers are made."""
+    """A sound is (onset, rime, tone), with the glides written `w` and `j`."""
 
     initials, finals = ONSETS, RIMES
+    accents: ClassVar[Mapping[str, str]] = {
+        "northern": "d/gi,d/r,gi/r,ch/tr,s/x,l/n",
+        "southern": "d/gi,d/v,gi/v,an/ang,at/ac,ăn/ăng,ăt/ăc,3/4",
+    }
 
-    def sound(self, word: str) -> Sound | None:
+    def read_sound(self, symbols: Sequence[str]) -> Sound | None:
+        return self.pronounce("".join(symbols).lower())
+
+    def pronounce(self, word: str) -> Sound | None:
         letters = unicodedata.normalize("NFD", word)
         tones = [number for number, mark in enumerate(_TONES, 1) if mark in letters]
         letters = unicodedata.normalize("NFC", re.sub(f"[{_TONES}]", "", letters))

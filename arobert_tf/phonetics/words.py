@@ -1,6 +1,7 @@
 """What a word is: a run between white space, except that each Han character is a word."""
 
 import unicodedata
+from collections.abc import Iterable
 
 import regex
 
@@ -9,9 +10,12 @@ SPACE = "\\s\\p{Z}\x0b\x85"
 WORD = rf"\p{{Han}}|[^{SPACE}\p{{Han}}]+"
 
 _WORD = regex.compile(WORD)
-_TAG = regex.compile(r"\([a-z_ ]+\)|\[[^\]]{1,40}\]|<[^>]{1,40}>")
+UNKNOWN_WORDS = ("<unk>", "[unk]")
+_UNKNOWN = "|".join(map(regex.escape, UNKNOWN_WORDS))
+_TAG = regex.compile(rf"(?!{_UNKNOWN})(?:\([a-z_ ]+\)|\[[^\]]{{1,40}}\]|<[^>]{{1,40}}>)")
 _SPOKEN_WORD = regex.compile(
-    r"\p{Han}|[[\p{L}\p{N}]--\p{Han}](?:['’.-]?[[\p{L}\p{N}\p{M}]--\p{Han}])*", flags=regex.V1
+    rf"\p{{Han}}|{_UNKNOWN}|" + r"[[\p{L}\p{N}]--\p{Han}](?:['’.-]?[[\p{L}\p{N}\p{M}]--\p{Han}])*",
+    flags=regex.V1,
 )
 
 
@@ -20,12 +24,22 @@ def split_words(text: str) -> list[str]:
     return _WORD.findall(text)
 
 
-def spoken_words(transcript: str) -> list[str]:
-    """The words that were said: lower case, without marks or tags such as `(side)` and `<unk>`."""
+def join_words(words: Iterable[str]) -> str:
+    """Words as a text, with no space beside a Han character."""
+    return regex.sub(r"(?<=\p{Han}) | (?=\p{Han})", "", " ".join(words))
+
+
+def printed_words(transcript: str) -> list[str]:
+    """A recogniser's words, `<unk>` among them: lower case, without marks or tags such as `(side)`."""
     return _SPOKEN_WORD.findall(_TAG.sub(" ", unicodedata.normalize("NFC", transcript).lower()))
 
 
-def replace_words(text: str, replacements: list[str]) -> str:
-    """Put new words in the places of `split_words(text)`, keeping the spacing."""
-    words = iter(replacements)
-    return _WORD.sub(lambda _: next(words), text)
+def spoken_words(transcript: str) -> list[str]:
+    """The words that were said, of which `<unk>` is none."""
+    return [word for word in printed_words(transcript) if word not in UNKNOWN_WORDS]
+
+
+def said_and_heard(reference: str, hypothesis: str) -> tuple[list[str], list[str]]:
+    """The words to compare. Some recognisers print `null` when they hear nothing."""
+    said, heard = spoken_words(reference), printed_words(hypothesis)
+    return said, [] if heard == ["null"] != said else heard

@@ -17,6 +17,7 @@ from arobert_tf.pretrained.source import Fetch, Pretrained, read_token_list, wor
 from arobert_tf.pretrained.tf1 import find_checkpoint
 
 _KERAS_HUB_NAME = re.compile(r"kaggle://.+|(bert|distil_bert|roberta|xlm_roberta)_\w+_(en|zh|multi)\w*")
+_LONGEST_TIMEOUT_SECONDS = 86_400
 _HUGGING_FACE_NAME = re.compile(r"(hf://)?\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -60,8 +61,10 @@ def _fetcher(name: str) -> Fetch:
 
 
 def _from_hugging_face(name: str, file: str) -> Path | None:
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
+    # Its HTTP client overflows on a timeout of weeks, which is how some mirrors' set-ups say "none".
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT_SECONDS)
     try:
         return Path(hf_hub_download(name, file))
     except (OSError, ValueError, errors.EntryNotFoundError) as error:

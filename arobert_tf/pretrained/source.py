@@ -77,4 +77,4 @@ def xlm_roberta_vocabulary(sentencepiece_model: bytes) -> Vocabulary:
 
 def read_token_list(path: Path) -> list[str]:
     """One token a line. Only CR and LF end a line: the Chinese vocabulary has U+2028 as a token."""
-    return [line.rstrip("\r\n") for line in read_lines(path, "utf-8")]
+    return [line.rstrip("\r\n") for line in read_lines(path, keep_byte_order_mark=True)]

@@ -11,6 +11,7 @@ import numpy as np
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from arobert_tf.formats.corpus import read_documents
+from arobert_tf.formats.files import encoding_of, in_encoding
 from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.formats.stored import read_json
 from arobert_tf.records.folder import SHARD_PREFIX, SHARD_SUFFIX
@@ -24,8 +25,8 @@ def write_shards(files: list[PathLike], pack: Packer, folder: Path, options: Seq
     with beam.Pipeline(options=PipelineOptions(list(options))) as pipeline:
         packed = (
             pipeline
-            | "Files" >> beam.Create([str(as_path(file).resolve()) for file in files])
-            | "Read" >> beam.FlatMap(_documents)
+            | "Files" >> beam.Create([(str(as_path(file).resolve()), encoding_of(file)) for file in files])
+            | "Read" >> beam.FlatMapTuple(_documents)
             | "Spread" >> beam.Reshuffle()
             | "Pack" >> beam.ParDo(_Pack(pack)).with_outputs("totals", main="examples")
         )
@@ -38,8 +39,8 @@ def write_shards(files: list[PathLike], pack: Packer, folder: Path, options: Seq
     return Totals(np.array(noted["counts"]), noted["examples"], habits)
 
 
-def _documents(file: str) -> Iterator[str]:
-    yield from read_documents(file)
+def _documents(file: str, encoding: str | None) -> Iterator[str]:
+    return read_documents(in_encoding(file, encoding))
 
 
 class _Pack(beam.DoFn):

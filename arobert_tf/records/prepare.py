@@ -5,24 +5,22 @@ from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
 
-import numpy as np
-
 from arobert_tf.errors import require
 from arobert_tf.formats.capu import CapuScheme, default_marks
 from arobert_tf.formats.corpus import read_words
-from arobert_tf.formats.files import STANDARD_INPUT, Paths, display_name, find_files
+from arobert_tf.formats.files import STANDARD_INPUT, Paths, display_name, find_files, in_encoding
 from arobert_tf.formats.outputs import atomic_output, check_free
 from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.formats.vocabulary import Vocabulary
-from arobert_tf.phonetics.confusions import FILE_NAME as CONFUSIONS
-from arobert_tf.phonetics.confusions import Confusions
-from arobert_tf.phonetics.languages import PHONETICS, language_code, phonetics_of
-from arobert_tf.phonetics.neighbors import NeighborTable, SoftLabelSettings, neighbor_table
+from arobert_tf.phonetics.confusions import choose_confusions
+from arobert_tf.phonetics.languages import language_code
+from arobert_tf.phonetics.neighbors import SoftLabelSettings
 from arobert_tf.pretrained.locate import find_encoder
 from arobert_tf.progress import log
 from arobert_tf.records import threads
-from arobert_tf.records.folder import MANIFEST, RecordsManifest, write_neighbors
+from arobert_tf.records.folder import MANIFEST, RecordsManifest
 from arobert_tf.records.packing import Packer, Totals
+from arobert_tf.records.tables import write_tables
 
 
 def prepare(
@@ -33,11 +31,14 @@ def prepare(
     encoder: PathLike | None = None,
     vocabulary_size: int = 8000,
     confusions: PathLike | None = None,
+    lexicon: PathLike | None = None,
+    accent: str | None = None,
     spoken: bool = False,
     marks: str | None = None,
     length: int = 128,
     soft_labels: SoftLabelSettings | None = None,
     beam: Sequence[str] | None = None,
+    encoding: str | None = None,
     overwrite: bool = False,
 ) -> RecordsManifest:
     """Write records for `pretrain` from files, folders and globs of text.
@@ -46,19 +47,14 @@ def prepare(
     `spoken`, case and `marks` are taken out of the text and become labels. With `beam`, a list of
     Apache Beam's options such as `--runner=DirectRunner`, the text is packed by a pipeline.
     """
-    language, files, soft_labels = (
-        language_code(language),
-        find_files(text),
-        soft_labels or SoftLabelSettings(),
-    )
+    language, files = language_code(language), find_files(text, encoding)
+    soft_labels = soft_labels or SoftLabelSettings()
     require(8 <= length <= 512, f"--length must be from 8 to 512, not {length}")
     require(spoken or marks is None, "--marks needs --spoken")
     scheme = CapuScheme(marks or default_marks(language)) if spoken else None
     check_free(out, overwrite, MANIFEST)
     write_shards = _shard_writer(beam, files)
-    mined = None if confusions is None else Confusions.load(confusions)
-    if mined:
-        require(mined.language == language, f"is for language {mined.language}, not {language}", confusions)
+    mined = choose_confusions(language, None, confusions, in_encoding(lexicon, encoding), accent)
     if encoder is None:
         rereadable = all(as_path(file).is_file() for file in files)
         require(rereadable, "learning a vocabulary reads the text twice; name a file, or pass --encoder")
@@ -70,11 +66,7 @@ def prepare(
         totals = write_shards(files, Packer(vocabulary, scheme, length), folder)
         require(totals.examples, "holds no text", ", ".join(map(display_name, files)))
         shards = {path.name: path.stat().st_size for path in sorted(folder.iterdir(), key=str)}
-        tables = _tables(vocabulary, totals.counts, language, soft_labels, mined)
-        write_neighbors(folder, totals.counts, tables)
-        vocabulary.save(folder)
-        if mined:
-            mined.save(folder / CONFUSIONS)
+        tables = write_tables(folder, vocabulary, totals.counts, language, soft_labels, mined)
         manifest = RecordsManifest(
             language=language,
             encoder=None if encoder is None else str(encoder),
@@ -83,7 +75,7 @@ def prepare(
             examples=totals.examples,
             tokens=int(totals.counts.sum()),
             shards=shards,
-            tables=list(tables),
+            tables=tables,
             soft_labels=asdict(soft_labels),
             capu=asdict(totals.habits.learned(scheme)) if scheme else None,
         )
@@ -104,17 +96,3 @@ def _shard_writer(beam: Sequence[str] | None, files: list[PathLike]) -> Callable
     from arobert_tf.records.beam import write_shards
 
     return partial(write_shards, options=beam)
-
-
-def _tables(
-    vocabulary: Vocabulary,
-    counts: np.ndarray,
-    language: str,
-    settings: SoftLabelSettings,
-    mined: Confusions | None,
-) -> dict[str, NeighborTable]:
-    if language not in PHONETICS:
-        return {}
-    arguments = vocabulary.spellings(), counts, phonetics_of(language), settings
-    tables = {"pmlm": neighbor_table(*arguments)}
-    return tables | {"ammlm": neighbor_table(*arguments, mined.tables)} if mined else tables

@@ -8,6 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from arobert_tf.errors import require
+from arobert_tf.formats.files import in_encoding
 from arobert_tf.formats.outputs import atomic_output
 from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.layers.named_weights import named_variables
@@ -31,6 +32,7 @@ def export(
     ontology: PathLike | None = None,
     candidates: Iterable[str] | None = None,
     token_ids: bool = False,
+    encoding: str | None = None,
 ) -> Path:
     """Write the next version under `out` (`out/1`, then `out/2`), and return its folder.
 
@@ -40,7 +42,7 @@ def export(
     """
     cause = "--names and --candidates are text, so they do not go with --token-ids"
     require(not token_ids or (names is None and candidates is None), cause)
-    loaded, root = opened(model, ontology), as_path(out)
+    loaded, root = opened(model, in_encoding(ontology, encoding)), as_path(out)
     if names is not None:
         load_punctuator(loaded, names)
     if candidates is not None:

@@ -26,8 +26,8 @@ from arobert_tf.progress import log
 from arobert_tf.records.batches import Batch
 from arobert_tf.tasks.batching import Outputs, run_in_batches
 from arobert_tf.tasks.data import DataOptions, Labelled
+from arobert_tf.tasks.judged import Judged
 
-Metrics = dict[str, Any]
 TEXT = tf.TensorSpec([None], tf.string, name="text")
 
 
@@ -173,8 +173,8 @@ class TaskModel(EncoderModel):
         """Turn `answer`'s outputs into one object a row, and warn of anything that they flag."""
 
     @abstractmethod
-    def score(self, data: Any, options: DataOptions) -> Metrics:
-        """The task's metrics on what `read` returned."""
+    def judge(self, data: Any) -> Judged:
+        """Answer what `read` returned, and compare."""
 
     @abstractmethod
     def teach(self, source: str, options: DataOptions, *columns: list[str]) -> tuple[Labelled, DataOptions]:

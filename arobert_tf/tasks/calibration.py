@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95)
 _BINS = 10
 # Float32 cannot tell a probability this close to 1 from 1.
-_MARGIN = 1e-7
+MARGIN = 1e-7
 # A pull towards leaving the scores as they are, worth about one row.
 _PRIOR = 0.25
 # Calibration never turns an order around or flattens it.
@@ -18,7 +17,7 @@ _LOWEST_SLOPE = 0.05
 
 def fit_calibration(scores: Sequence[float], right: Sequence[bool]) -> list[float]:
     """Platt scaling: the slope and intercept on the scores' log odds that best predict `right`."""
-    clipped, hits = np.clip(np.asarray(scores, float), _MARGIN, 1 - _MARGIN), np.asarray(right, bool)
+    clipped, hits = np.clip(np.asarray(scores, float), MARGIN, 1 - MARGIN), np.asarray(right, bool)
     inputs = np.stack([np.log(clipped / (1 - clipped)), np.ones_like(clipped)], axis=1)
     # Platt's softened targets keep a flawless validation set from making every score 1.
     targets = np.where(hits, (hits.sum() + 1) / (hits.sum() + 2), 1 / ((~hits).sum() + 2))
@@ -37,12 +36,6 @@ def fit_calibration(scores: Sequence[float], right: Sequence[bool]) -> list[floa
         tries = (np.maximum(line - step / 4**shrink, [_LOWEST_SLOPE, -np.inf]) for shrink in range(8))
         line = min([line, *tries], key=loss)
     return line.tolist()
-
-
-def log_odds(probabilities: tf.Tensor) -> tf.Tensor:
-    """Finite for 0 and 1 too."""
-    clipped = tf.clip_by_value(probabilities, _MARGIN, 1 - _MARGIN)
-    return tf.math.log(clipped) - tf.math.log1p(-clipped)
 
 
 def coverage_metrics(scores: Sequence[float], right: Sequence[bool]) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
 from arobert_tf.tasks.base import Examples, traced
 from arobert_tf.tasks.batching import Outputs, TokenizedRows, run_in_batches
-from arobert_tf.tasks.calibration import log_odds
 from arobert_tf.tasks.data import DataOptions
+from arobert_tf.tasks.judged import Case, Judged
 from arobert_tf.tasks.labels import (
     LabelledRows,
     label_metrics,
@@ -26,7 +26,7 @@ from arobert_tf.tasks.labels import (
     taught,
     warn_of_cut_rows,
 )
-from arobert_tf.tasks.scored import Judged, ScoredModel
+from arobert_tf.tasks.scored import ScoredModel
 
 LABEL_SMOOTHING = 0.1
 
@@ -52,7 +52,7 @@ class Classifier(ScoredModel):
 
     @staticmethod
     def read(files: list[PathLike], options: DataOptions) -> LabelledRows:
-        return read_labelled(files, [options.columns.text, options.columns.label])
+        return read_labelled(files, [options.columns.text, options.columns.label], options.columns.reference)
 
     @classmethod
     def plan(
@@ -73,22 +73,21 @@ class Classifier(ScoredModel):
         return {**self.answer_tokens(inputs), "truncated": inputs["truncated"]}
 
     def answer_tokens(self, inputs: Batch) -> dict[str, tf.Tensor]:
-        chances = tf.nn.softmax(self._logits(inputs))
-        return {
-            "label": tf.gather(tf.constant(self.labels), tf.argmax(chances, axis=1)),
-            "score": self.calibrated(log_odds(tf.reduce_max(chances, axis=1))),
-        }
+        return self.likeliest(self.labels, tf.nn.softmax(self._logits(inputs)))
 
     def present(self, outputs: Outputs) -> list[dict[str, Any]]:
         return labels_and_scores(outputs, self.tokenizer.max_length)
 
-    def judge(self, data: LabelledRows, options: DataOptions) -> Judged:
+    def judge(self, data: LabelledRows) -> Judged:
         self.warn_of_unseen(data.first_seen, self.labels, data.source)
-        answers = self.predict_text(options.heard(data.texts))
+        answers = self.predict_text(data.texts)
         predicted, scores = ([answer[key] for answer in answers] for key in ("label", "score"))
-        return Judged(
-            label_metrics(data.labels, predicted), scores, np.equal(predicted, data.labels).tolist()
-        )
+        right = [label == guess for label, guess in zip(data.labels, predicted, strict=True)]
+        cases = [
+            Case([row], data.labels[row], predicted[row], scores[row], {"accuracy": (is_right, 1)})
+            for row, is_right in enumerate(right)
+        ]
+        return Judged(label_metrics(data.labels, predicted), scores, right, cases)
 
     def teach(
         self, source: str, options: DataOptions, *columns: list[str]
@@ -104,6 +103,7 @@ class _Utterances:
         self, data: LabelledRows, labels: list[str], tokenizer: Tokenizer, options: DataOptions
     ) -> None:
         self._data, self._labels, self._hear = data, labels, options.hearing(data.texts)
+        self._targets = data.targets(labels)
         self._rows = TokenizedRows(traced(tokenizer))
         warn_of_cut_rows(self._rows.fill(data.texts), tokenizer.max_length)
         # A teacher's chances are soft already.
@@ -113,10 +113,10 @@ class _Utterances:
         return len(self._data.texts)
 
     def epoch(self, generator: np.random.Generator) -> Callable[[np.ndarray], Batch]:
-        self._rows.fill(self._hear(generator))
+        self._rows.fill(self._hear(generator).texts)
 
         def batch(chosen: np.ndarray) -> Batch:
-            targets = self._data.targets(chosen, self._labels)
+            targets = self._targets(chosen)
             return {
                 **self._rows.batch(chosen),
                 "targets": targets * (1 - self._smoothing) + self._smoothing / len(self._labels),

@@ -1,54 +1,20 @@
-"""Use a model on files: `evaluate`, `predict`, `rank` and `punctuate`."""
+"""Use a model on files: `predict`, `rank` and `punctuate`."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, cast
 
-from arobert_tf.errors import require
 from arobert_tf.formats.capu import LOOKAHEAD
-from arobert_tf.formats.files import STANDARD_INPUT, Paths, find_files
+from arobert_tf.formats.files import STANDARD_INPUT, Paths, find_files, in_encoding
 from arobert_tf.formats.model_folder import DEFAULT_PUNCTUATOR
 from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns, read_requests
 from arobert_tf.formats.transcripts import rewrite_file
-from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.tasks import Model, opened, opened_for
-from arobert_tf.tasks.data import DataOptions
 
 if TYPE_CHECKING:
     from arobert_tf.tasks.match.model import Matcher
     from arobert_tf.tasks.punctuate.model import Punctuator
-
-
-def evaluate(
-    model: Model,
-    data: Paths,
-    *,
-    columns: Columns | None = None,
-    noise: float = 0.0,
-    confusions: PathLike | None = None,
-    hypothesis: PathLike | None = None,
-    ontology: PathLike | None = None,
-) -> dict[str, Any]:
-    """A model's metrics on labelled data.
-
-    With `noise`, that share of the words is misheard first, the same way on every run, by
-    `confusions` or else by those that the model carries. With `hypothesis`, a file of what a
-    recogniser made of the data's speech, a tagger tags that and its tags are carried over.
-    """
-    files, mined = find_files(data), None if confusions is None else Confusions.load(confusions)
-    loaded = opened(model, ontology)
-    require(not (noise and hypothesis), "pass --noise or --hypothesis, not both")
-    options = DataOptions(
-        loaded.manifest.language,
-        columns or Columns(),
-        mined or loaded.confusions,
-        noise,
-        hypothesis=hypothesis,
-    )
-    options.check(loaded.manifest.task, loaded.accepts)
-    options = loaded.as_trained(options)
-    return loaded.score(loaded.read(files, options), options)
 
 
 def predict(
@@ -57,15 +23,16 @@ def predict(
     *,
     columns: Columns | None = None,
     ontology: PathLike | None = None,
+    encoding: str | None = None,
 ) -> list[dict[str, Any]]:
     """One answer for each row of a table, or for each line of plain text, in order."""
-    files, loaded = find_files(data), opened(model, ontology)
+    files, loaded = find_files(data, encoding), opened(model, in_encoding(ontology, encoding))
     return loaded.predict_text(*loaded.read_unlabelled(files, columns or Columns()))
 
 
-def rank(model: Model, data: Paths = STANDARD_INPUT) -> list[dict[str, Any]]:
+def rank(model: Model, data: Paths = STANDARD_INPUT, *, encoding: str | None = None) -> list[dict[str, Any]]:
     """Rank the `candidates` of each `text` in JSON Lines, with a match model."""
-    requests = [request for file in find_files(data) for request in read_requests(file)]
+    requests = [request for file in find_files(data, encoding) for request in read_requests(file)]
     matcher = cast("Matcher", opened_for("match", model, "rank"))
     return matcher.rank([text for text, _ in requests], [candidates for _, candidates in requests])
 
@@ -86,13 +53,14 @@ def punctuate(
     model: Model | None = None,
     names: Iterable[str] | None = None,
     format: str | None = None,
+    encoding: str | None = None,
 ) -> str:
     """A transcript file's content with case and marks restored, in the format that it came in."""
 
     def restore(texts: list[str]) -> list[str]:
         return [answer["text"] for answer in load_punctuator(model, names).predict_text(texts)]
 
-    return rewrite_file(file, restore, format)
+    return rewrite_file(in_encoding(file, encoding), restore, format)
 
 
 def punctuate_stream(

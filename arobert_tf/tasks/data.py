@@ -1,24 +1,28 @@
 """What a task's reader takes and returns."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
 
 import numpy as np
+import regex
 
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.ontology import Ontology
 from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns
 from arobert_tf.phonetics.confusions import Confusions
-from arobert_tf.phonetics.mishearing import Mishearing
+from arobert_tf.phonetics.mishearing import Heard, Mishearing
 
 # The file and line on which each label first appears.
 FirstSeen = dict[str, tuple[str, int]]
+# The options that mean something to every task.
+_GENERAL = ("language", "columns", "confusions")
 
 
 @dataclass(frozen=True)
 class DataOptions:
-    """How to read and vary a task's data. The options after `confusions` are each for some tasks only."""
+    """How to read and vary a task's data."""
 
     language: str | None = None
     columns: Columns = field(default_factory=Columns)
@@ -36,31 +40,43 @@ class DataOptions:
 
     def check(self, task: str, accepted: Collection[str]) -> None:
         """Refuse an option that the task would ignore."""
-        for option in fields(self)[3:]:
-            unused = getattr(self, option.name) == option.default or option.name in accepted
+        for option in fields(self):
+            unused = option.name in (*_GENERAL, *accepted) or getattr(self, option.name) == option.default
             require(unused, f"--{option.name.replace('_', '-')} is not for the {task} task")
 
-    def hearing(self, texts: Sequence[str]) -> Callable[[np.random.Generator], Sequence[str]]:
+    def hearing(self, texts: Sequence[str]) -> Callable[[np.random.Generator], Heard]:
         """A function that gives the texts with the share `noise` of their words misheard."""
         if not self.noise:
-            return lambda _: texts
+            return lambda _: Heard(texts)
         return Mishearing(texts, self.noise, self.language, self.confusions).draw
-
-    def heard(self, texts: Sequence[str]) -> Sequence[str]:
-        """The texts to evaluate on: misheard the same way on every run."""
-        return self.hearing(texts)(np.random.default_rng(0))
 
 
 @dataclass
 class Labelled:
-    """Labelled data: at least its text, and a name for messages."""
+    """Labelled data: at least its text, and a name for messages.
+
+    `references` has what was really said in each row, or an empty string where that is not known.
+    """
 
     source: str
     texts: list[str]
+    references: list[str] = field(default_factory=list, kw_only=True)
 
     def every_text(self) -> list[str]:
         """All that a new vocabulary should cover."""
         return self.texts
+
+    def evident_language(self) -> str | None:
+        """Only Chinese shows in its script."""
+        text = "".join(text[:1000] for text in self.texts[:1000])
+        han, kana = (len(regex.findall(script, text)) for script in (r"\p{Han}", r"\p{Hiragana}"))
+        return "zh" if 2 * han > sum(map(str.isalpha, text)) and han > 10 * kana else None
+
+    def misheard(self, options: DataOptions) -> Self:
+        """The data under the options' noise, the same on every run. Equal texts stay equal."""
+        distinct = list(dict.fromkeys(self.texts))
+        heard = dict(zip(distinct, options.hearing(distinct)(np.random.default_rng(0)).texts, strict=True))
+        return replace(self, texts=[heard[text] for text in self.texts])
 
 
 def check_labels(

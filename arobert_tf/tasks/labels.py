@@ -1,5 +1,6 @@
 """Tables in which each row has one label: what `classify` and `match` share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,9 +11,9 @@ from arobert_tf.formats.files import display_name
 from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import read_rows
 from arobert_tf.progress import log
-from arobert_tf.tasks.base import Metrics
 from arobert_tf.tasks.batching import Outputs
 from arobert_tf.tasks.data import FirstSeen, Labelled, check_labels
+from arobert_tf.tasks.judged import Metrics
 from arobert_tf.tasks.metrics import Tally
 
 MAX_LABELS = 10_000
@@ -37,21 +38,24 @@ class LabelledRows(Labelled):
         check_labels(self.first_seen, valid.first_seen if valid else {}, self.source, MAX_LABELS)
         return labels
 
-    def targets(self, rows: np.ndarray, labels: list[str]) -> np.ndarray:
-        """The chance of each label that these rows should get."""
+    def targets(self, labels: list[str]) -> Callable[[np.ndarray], np.ndarray]:
+        """A function that gives the chance of each label that some rows should get."""
         if self.chances is not None:
-            return self.chances[rows]
-        return np.equal.outer([self.labels[row] for row in rows], labels).astype(np.float32)
+            return self.chances.__getitem__
+        numbers = {label: number for number, label in enumerate(labels)}
+        ids = np.array([numbers[label] for label in self.labels])
+        return lambda rows: (ids[rows, None] == np.arange(len(labels))).astype(np.float32)
 
 
-def read_labelled(files: list[PathLike], names: list[str]) -> LabelledRows:
-    """Read the named columns: one text or two, and then the label."""
+def read_labelled(files: list[PathLike], names: list[str], reference: str) -> LabelledRows:
+    """Read the named columns: one text or two, and then the label. A `reference` column is optional."""
     data = LabelledRows(", ".join(map(display_name, files)), [])
     for file in files:
-        for line, (text, *pair, label) in read_rows(file, names):
+        for line, (text, *pair, label, said) in read_rows(file, names, optional=reference):
             if not (label := label.strip()):
                 raise InputError("the label is empty", display_name(file), line)
             data.texts.append(text)
+            data.references.append(said)
             data.pairs += pair
             data.labels.append(label)
             data.first_seen.setdefault(label, (display_name(file), line))

@@ -1,40 +1,35 @@
 """Tasks whose answers carry a score that a user can set a threshold on."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import tensorflow as tf
 
-from arobert_tf.tasks.base import Metrics, TaskModel
-from arobert_tf.tasks.calibration import coverage_metrics, fit_calibration
-from arobert_tf.tasks.data import DataOptions
+from arobert_tf.tasks.base import TaskModel
+from arobert_tf.tasks.calibration import MARGIN, fit_calibration
 
 
-class Judged(NamedTuple):
-    """A task's metrics, and for each scored answer its score and whether it was right."""
-
-    metrics: Metrics
-    scores: Sequence[float]
-    right: Sequence[bool]
+def log_odds(probabilities: tf.Tensor) -> tf.Tensor:
+    """Finite for 0 and 1 too."""
+    clipped = tf.clip_by_value(probabilities, MARGIN, 1 - MARGIN)
+    return tf.math.log(clipped) - tf.math.log1p(-clipped)
 
 
 class ScoredModel(TaskModel):
     """A task model whose scores are calibrated on validation data."""
 
-    @abstractmethod
-    def judge(self, data: Any, options: DataOptions) -> Judged:
-        """Answer labelled data and compare."""
-
-    def score(self, data: Any, options: DataOptions) -> Metrics:
-        judged = self.judge(data, options)
-        return judged.metrics | (coverage_metrics(judged.scores, judged.right) if len(judged.scores) else {})
-
     def calibrate(self, valid: Any) -> None:
-        judged = self.judge(valid, DataOptions())
+        judged = self.judge(valid)
         self.manifest.settings["calibration"] = fit_calibration(judged.scores, judged.right)
 
     def calibrated(self, log_odds: tf.Tensor) -> tf.Tensor:
         """The score for an answer that the model gives these log odds."""
         slope, intercept = self.manifest.settings.get("calibration", (1.0, 0.0))
         return tf.sigmoid(slope * log_odds + intercept)
+
+    def likeliest(self, labels: Sequence[str], chances: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Each row's `label` and `score`, from [rows, labels]."""
+        return {
+            "label": tf.gather(tf.constant(labels), tf.argmax(chances, axis=1)),
+            "score": self.calibrated(log_odds(tf.reduce_max(chances, axis=1))),
+        }

@@ -31,6 +31,7 @@ def distill(
     settings: TrainingSettings | None = None,
     strategy: tf.distribute.Strategy | None = None,
     compact: bool = False,
+    encoding: str | None = None,
     overwrite: bool = False,
 ) -> TaskModel:
     """Train `encoder` to answer unlabelled `text` as the teacher does, save it to `out` and return it.
@@ -40,14 +41,14 @@ def distill(
     """
     strategy = strategy or default_strategy()
     check_free(out, overwrite, MANIFEST)
-    files, loaded = find_files(text), opened(teacher)
+    files, loaded = find_files(text, encoding), opened(teacher)
     task, names = loaded.manifest.task, ", ".join(map(display_name, files))
     options = DataOptions(loaded.manifest.language, columns or Columns(), loaded.confusions, noise)
     options.check(task, loaded.accepts)
     options = loaded.as_trained(options)
     texts = loaded.read_unlabelled(files, options.columns)
     require(any(character.isalnum() for row in texts[0] for character in row), "holds no words", names)
-    validation = None if valid is None else loaded.read(find_files(valid), options)
+    validation = None if valid is None else loaded.read(find_files(valid, encoding), options)
     source = (
         new_encoder(row for column in texts for row in column) if encoder is None else find_encoder(encoder)
     )

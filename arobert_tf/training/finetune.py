@@ -1,7 +1,5 @@
 """Fine-tune an encoder on a task's labelled data."""
 
-import hashlib
-import json
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,18 +9,17 @@ from typing import Any, cast
 
 import keras
 import numpy as np
-import regex
 import tensorflow as tf
 
 from arobert_tf.errors import require
-from arobert_tf.formats.files import Paths, find_files
+from arobert_tf.formats.files import Paths, find_files, in_encoding
 from arobert_tf.formats.model_folder import MANIFEST, ModelManifest
 from arobert_tf.formats.ontology import Ontology
 from arobert_tf.formats.outputs import check_free
 from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.tables import Columns
 from arobert_tf.formats.vocabulary import Vocabulary
-from arobert_tf.phonetics.confusions import Confusions
+from arobert_tf.phonetics.confusions import choose_confusions
 from arobert_tf.phonetics.languages import language_code
 from arobert_tf.phonetics.words import split_words
 from arobert_tf.pretrained.locate import find_encoder
@@ -35,6 +32,7 @@ from arobert_tf.tasks.data import DataOptions, Labelled
 from arobert_tf.training.devices import default_strategy, is_chief
 from arobert_tf.training.loop import Run, run_training
 from arobert_tf.training.settings import TrainingSettings
+from arobert_tf.training.workspace import digest
 
 # A small data set gets more epochs by default, since a few dozen updates teach little.
 _FEWEST_DEFAULT_STEPS = 200
@@ -51,6 +49,8 @@ def train(
     epochs: int | None = None,
     noise: float = 0.0,
     confusions: PathLike | None = None,
+    lexicon: PathLike | None = None,
+    accent: str | None = None,
     marks: str | None = None,
     spoken: bool = False,
     crf: bool = False,
@@ -63,6 +63,7 @@ def train(
     settings: TrainingSettings | None = None,
     strategy: tf.distribute.Strategy | None = None,
     compact: bool = False,
+    encoding: str | None = None,
     overwrite: bool = False,
 ) -> TaskModel:
     """Train a model for a task, save it to `out` and return it.
@@ -79,22 +80,25 @@ def train(
     options = DataOptions(
         language and language_code(language),
         columns or Columns(),
-        None if confusions is None else Confusions.load(confusions),
         noise=noise,
         marks=marks,
         spoken=spoken,
         crf=crf,
-        ontology=None if ontology is None else Ontology.read(ontology),
+        ontology=None if ontology is None else Ontology.read(in_encoding(ontology, encoding)),
         two_tower=two_tower,
         plain=plain,
         positive=positive,
-        practice=practice,
+        practice=in_encoding(practice, encoding),
     )
     model_class = task_class(task)
     options.check(task, model_class.accepts)
-    training = model_class.read(find_files(data), options)
-    validation = None if valid is None else model_class.read(find_files(valid), options)
+    training = model_class.read(find_files(data, encoding), options)
+    validation = None if valid is None else model_class.read(find_files(valid, encoding), options)
     source = new_encoder(training.every_text()) if encoder is None else find_encoder(encoder)
+    mined = choose_confusions(options.language, source.confusions, confusions)
+    language = options.language or (mined.language if mined else source.language)
+    sounds = choose_confusions(language, mined, None, in_encoding(lexicon, encoding), accent)
+    options = replace(options, language=language, confusions=sounds)
     run = plan_run(task, training, validation, source, options, epochs, settings, strategy)
     if encoder is None:
         log.info("Training a tiny encoder from nothing. A pre-trained --encoder will be more accurate.")
@@ -119,10 +123,12 @@ def plan_run(
 ) -> Run:
     """Check the data, fill in the defaults and build the model."""
     require(epochs is None or epochs >= 1, "--epochs must be at least 1")
-    model_class, confusions = task_class(task), options.confusions or source.confusions
-    language = options.language or source.language or (confusions.language if confusions else None)
+    model_class, language = task_class(task), options.language or source.language
+    confusions = options.confusions or choose_confusions(language, source.confusions, None)
     if language is None and model_class.compares_sounds and not (options.plain or options.two_tower):
-        language = _guess_language(training)
+        language = training.evident_language()
+        if language is None:
+            log.info("Without --language, words are compared by their spelling and not by their sound.")
     options = replace(options, language=language, confusions=confusions)
     task_settings, examples = model_class.plan(training, validation, source, options)
 
@@ -142,23 +148,12 @@ def plan_run(
         model.start_from(source)
 
     batches = partial(_batches, examples, batch_size, settings.seed)
-    identity = hashlib.sha256(
-        json.dumps([training, validation], default=_contents, skipkeys=True).encode()
-    ).hexdigest()
+    identity = digest([training, validation], default=_contents, skipkeys=True)
     run = Run(model, batches, epochs * epoch_steps, settings, strategy, identity, validate_every=epoch_steps)
     if validation:
-        run.validate = lambda: model.score(validation, replace(options, noise=0.0))[model.main_metric]
+        run.validate = lambda: model.judge(validation).metrics[model.main_metric]
         run.finish = partial(model.calibrate, validation)
     return run
-
-
-def _guess_language(data: Labelled) -> str | None:
-    """Only Chinese shows in its script."""
-    text = "".join(data.texts[:1000])
-    if 2 * len(regex.findall(r"\p{Han}", text)) > sum(map(str.isalpha, text)):
-        return "zh"
-    log.info("Without --language, words are compared by their spelling and not by their sound.")
-    return None
 
 
 def _contents(data: Labelled | np.ndarray) -> Any:

@@ -57,7 +57,9 @@ def run_training(run: Run, out: PathLike, overwrite: bool, compact: bool = False
     for name in ("checkpoint_seconds", "accumulation", "xla"):  # None changes the result.
         del settings[name]
     model.manifest.training |= {"steps": run.steps, **settings}
-    identity = digest({"model": asdict(model.manifest), "data": run.data})
+    identity = digest(
+        [asdict(model.manifest), run.data, model.confusions and model.confusions.stored()], sort_keys=True
+    )
     own = np.frombuffer(identity.encode(), np.uint8).astype(np.float32)
     cause = "this machine has other data or settings than the chief; run the same command on each"
     require((from_chief(run.strategy, own) == own).all(), cause)

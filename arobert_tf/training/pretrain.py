@@ -43,6 +43,7 @@ def pretrain(
     steps: int = 2000,
     settings: TrainingSettings | None = None,
     strategy: tf.distribute.Strategy | None = None,
+    compact: bool = False,
     overwrite: bool = False,
 ) -> Path:
     """Pre-train a new encoder of a `size` (tiny by default), or continue `encoder`, and save it to `out`.
@@ -74,7 +75,7 @@ def pretrain(
     else:
         batches = partial(opened.batches, len(source.vocabulary), batch_size, settings.seed)
     identity = asdict(opened.manifest if isinstance(opened, Records) else opened)
-    run_training(Run(model, batches, steps, settings, strategy, identity), out, overwrite)
+    run_training(Run(model, batches, steps, settings, strategy, identity), out, overwrite, compact)
     return as_path(out)
 
 

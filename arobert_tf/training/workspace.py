@@ -14,9 +14,9 @@ from arobert_tf.formats.weights import Weights, read_weights, write_weights
 _CHECKPOINT, _LOGS = "checkpoint.npz", "logs"
 
 
-def digest(identity: dict[str, Any]) -> str:
-    """A hash of whatever must be the same for a run to resume."""
-    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+def digest(identity: Any, **options: Any) -> str:
+    """A hash of whatever must be the same for a run to resume. `options` go to `json.dumps`."""
+    return hashlib.sha256(json.dumps(identity, **options).encode()).hexdigest()
 
 
 class Workspace:

@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable
 
 from arobert_tf.errors import require, require_choice
-from arobert_tf.formats.files import display_name, extension, read_lines
+from arobert_tf.formats.files import BYTE_ORDER_MARK, display_name, extension, read_lines
 from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.transcripts import json_segments, line_formats, subtitles
 from arobert_tf.formats.transcripts.segments import Restore
 
-_BYTE_ORDER_MARK = "\ufeff"
 FORMATS: dict[str, Callable[[str, Restore, str], str]] = {
     "text": line_formats.rewrite_text,
     "kaldi": line_formats.rewrite_kaldi,
@@ -37,8 +36,8 @@ def rewrite_file(path: PathLike, restore: Restore, format: str | None = None) ->
     """A file's content, with `restore` applied to each stretch of one speaker's words."""
     source = display_name(path)
     require(format or extension(path) != ".csv", "is a table; `arobert predict` reads those", source)
-    raw = "".join(read_lines(path, "utf-8"))
-    content = raw.removeprefix(_BYTE_ORDER_MARK)
+    raw = "".join(read_lines(path, keep_byte_order_mark=True))
+    content = raw.removeprefix(BYTE_ORDER_MARK)
     format = format or detect_format(content, extension(path))
     require_choice("format", format, FORMATS)
     if not content.strip():

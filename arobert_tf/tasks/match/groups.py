@@ -41,7 +41,12 @@ class Groups:
         max_length: int,
     ) -> None:
         shared = rows_by_text(data.texts)
-        self._data, self._labels, self._candidates, self._texts = data, labels, candidates, texts
+        self._data, self._targets, self._candidates, self._texts = (
+            data,
+            data.targets(labels),
+            candidates,
+            texts,
+        )
         self._groups = [
             (number, np.array(rows))
             for number, all_rows in enumerate(shared.values())
@@ -62,7 +67,7 @@ class Groups:
 
     def epoch(self, generator: np.random.Generator) -> Callable[[np.ndarray], Batch]:
         """Mishear the texts afresh, if there is noise."""
-        self._fill(self._hear(generator))
+        self._fill(self._hear(generator).texts)
         return self._batch
 
     def _batch(self, chosen: np.ndarray) -> Batch:
@@ -71,7 +76,7 @@ class Groups:
         batch = {"row_weights": np.full(len(chosen), 1 / len(chosen), np.float32)}
         for name, values in {
             **self._candidates.batch(rows),
-            "targets": self._data.targets(rows, self._labels),
+            "targets": self._targets(rows),
         }.items():
             batch[name], batch["is_candidate"] = pad_rows(np.split(values, bounds), 0)
         if self._texts:

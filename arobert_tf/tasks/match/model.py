@@ -20,11 +20,11 @@ from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
 from arobert_tf.tasks.base import TEXT, Examples, strings, traced
 from arobert_tf.tasks.batching import Outputs, TokenizedRows, run_in_batches
-from arobert_tf.tasks.calibration import fit_calibration, log_odds
+from arobert_tf.tasks.calibration import fit_calibration
 from arobert_tf.tasks.data import DataOptions
+from arobert_tf.tasks.judged import Judged
 from arobert_tf.tasks.labels import (
     LabelledRows,
-    label_metrics,
     labels_and_scores,
     read_labelled,
     taught,
@@ -34,11 +34,11 @@ from arobert_tf.tasks.match.cross_encoder import PER_PAIR, CrossEncoder, read_pa
 from arobert_tf.tasks.match.groups import Groups, rows_by_text
 from arobert_tf.tasks.match.order import grades, ordered
 from arobert_tf.tasks.match.practice import with_practice
-from arobert_tf.tasks.match.ranking import CANDIDATES, precision_at_1, rank_texts
+from arobert_tf.tasks.match.ranking import CANDIDATES, rank_texts
+from arobert_tf.tasks.match.scoring import judge_pairs
 from arobert_tf.tasks.match.towers import Towers
 from arobert_tf.tasks.match.vectors import Vectors
-from arobert_tf.tasks.metrics import Tally
-from arobert_tf.tasks.scored import Judged, ScoredModel
+from arobert_tf.tasks.scored import ScoredModel
 
 
 class Matcher(ScoredModel):
@@ -72,7 +72,8 @@ class Matcher(ScoredModel):
 
     @staticmethod
     def read(files: list[PathLike], options: DataOptions) -> LabelledRows:
-        return read_labelled(files, [options.columns.text, options.columns.text_pair, options.columns.label])
+        columns = options.columns
+        return read_labelled(files, [columns.text, columns.text_pair, columns.label], columns.reference)
 
     @classmethod
     def plan(
@@ -135,15 +136,11 @@ class Matcher(ScoredModel):
     def _decide(self, logits: tf.Tensor) -> dict[str, tf.Tensor]:
         if len(self.labels) == 2:
             score = self._chance_of_match(logits)
-            label, more = tf.cast(score > 0.5, tf.int32), {"relevance": tf.identity(score)}
-        else:
-            chances, values = tf.nn.softmax(logits), self._grades()
-            label, score = (
-                tf.argmax(chances, axis=1),
-                self.calibrated(log_odds(tf.reduce_max(chances, axis=1))),
-            )
-            more = {"relevance": tf.reduce_sum(chances * values, axis=1)} if values else {}
-        return {"label": tf.gather(self.labels, label), "score": score, **more}
+            label = tf.gather(self.labels, tf.cast(score > 0.5, tf.int32))
+            return {"label": label, "score": score, "relevance": tf.identity(score)}
+        chances, values = tf.nn.softmax(logits), self._grades()
+        relevance = {"relevance": tf.reduce_sum(chances * values, axis=1)} if values else {}
+        return self.likeliest(self.labels, chances) | relevance
 
     def present(self, outputs: Outputs) -> list[dict[str, Any]]:
         return labels_and_scores(outputs, self.tokenizer.max_length)
@@ -189,22 +186,11 @@ class Matcher(ScoredModel):
     def tables(self) -> list[tf.Module]:
         return [*super().tables(), *([] if self._sounds is None else [self._sounds])]
 
-    def judge(self, data: LabelledRows, options: DataOptions) -> Judged:
+    def judge(self, data: LabelledRows) -> Judged:
         self.warn_of_unseen(data.first_seen, self.labels, data.source)
-        distinct = list(dict.fromkeys(data.texts))
-        heard = dict(zip(distinct, options.heard(distinct), strict=True))
-        outputs = run_in_batches(self.serve, [heard[text] for text in data.texts], data.pairs)
+        outputs = run_in_batches(self.serve, data.texts, data.pairs)
         warn_of_cut_rows(outputs["truncated"], self.tokenizer.max_length)
-        metrics, scores = label_metrics(data.labels, outputs["label"]), np.array(outputs["score"])
-        if len(self.labels) == 2:
-            metrics |= Tally.of_labels(data.labels, outputs["label"]).micro(self.labels[1:])
-            scores = np.maximum(scores, 1 - scores)
-        if values := self._grades():
-            grade = dict(zip(self.labels, values, strict=True))
-            metrics |= precision_at_1(
-                data.texts, outputs["relevance"], [grade.get(label, 0) for label in data.labels]
-            )
-        return Judged(metrics, scores.tolist(), np.equal(outputs["label"], data.labels).tolist())
+        return judge_pairs(data, outputs, self.labels, self._grades())
 
     def calibrate(self, valid: LabelledRows) -> None:
         if len(self.labels) > 2:

@@ -9,7 +9,7 @@ import regex
 from arobert_tf.errors import require
 from arobert_tf.formats.corpus import read_documents
 from arobert_tf.formats.files import find_files
-from arobert_tf.phonetics.words import spoken_words
+from arobert_tf.phonetics.words import join_words, spoken_words
 from arobert_tf.tasks.data import DataOptions
 from arobert_tf.tasks.labels import LabelledRows
 
@@ -30,7 +30,9 @@ def with_practice(data: LabelledRows, labels: list[str], options: DataOptions) -
         for word in dict.fromkeys(span):
             holders[word].append(span)
     chosen = generator.permutation(len(clauses))[:QUERIES]
-    heard = replace(options, noise=_NOISE).hearing([_join(clauses[at]) for at in chosen])(generator)
+    heard = (
+        replace(options, noise=_NOISE).hearing([join_words(clauses[at]) for at in chosen])(generator).texts
+    )
     texts, pairs, marks = list(data.texts), list(data.pairs), list(data.labels)
     for at, text in zip(chosen, heard, strict=True):
         sharing = Counter(
@@ -42,11 +44,11 @@ def with_practice(data: LabelledRows, labels: list[str], options: DataOptions) -
         wrong = (
             span
             for span in sorted(sharing, key=lambda span: -len({*span} & {*spans[at]}))
-            if _join(span) not in _join(clauses[at])
+            if join_words(span) not in join_words(clauses[at])
         )
         for number, span in zip(range(_WRONG + 1), (spans[at], *wrong), strict=False):
             texts.append(text)
-            pairs.append(_join(span))
+            pairs.append(join_words(span))
             marks.append(labels[number == 0])
     return replace(data, texts=texts, pairs=pairs, labels=marks)
 
@@ -68,7 +70,3 @@ def _cut(clause: _Span, generator: np.random.Generator) -> _Span:
     length = generator.integers(_SPAN_WORDS[0], min(_SPAN_WORDS[1], len(clause)) + 1)
     start = generator.integers(len(clause) - length + 1)
     return clause[start : start + length]
-
-
-def _join(words: _Span) -> str:
-    return regex.sub(r"(?<=\p{Han}) | (?=\p{Han})", "", " ".join(words))

@@ -1,13 +1,10 @@
-"""Rank candidates: the signatures of an export, and P@1."""
+"""Rank candidates in the graph."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-import numpy as np
 import tensorflow as tf
 
 from arobert_tf.layers.chunks import in_chunks
-from arobert_tf.tasks.base import Metrics
-from arobert_tf.tasks.match.groups import rows_by_text
 
 CANDIDATES = tf.TensorSpec([None, None], tf.string, "candidates")
 _PAIRS_AT_ONCE = 256
@@ -32,16 +29,3 @@ def ranked(scores: tf.Tensor, at: tf.Tensor, shape: tf.Tensor) -> dict[str, tf.T
     # A column in front wins where there is only padding.
     best = tf.math.top_k(tf.pad(grid, [[0, 0], [1, 0]], constant_values=-0.5)).indices[:, 0] - 1
     return {"scores": grid, "best": best}
-
-
-def precision_at_1(texts: Sequence[str], scores: Sequence[float], grades: Sequence[float]) -> Metrics:
-    """How often the top score goes to a best candidate, among texts whose candidates differ in grade.
-
-    Candidates that tie for the top share the credit.
-    """
-    all_scores, all_grades, hits = np.asarray(scores), np.asarray(grades), []
-    for rows in rows_by_text(texts).values():
-        score, grade = all_scores[rows], all_grades[rows]
-        if grade.min() < grade.max():
-            hits.append((grade[score == score.max()] == grade.max()).mean())
-    return {"queries": len(hits), "p_at_1": float(np.mean(hits))} if hits else {}

@@ -22,8 +22,9 @@ from arobert_tf.phonetics.confusions import Confusions
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
 from arobert_tf.records.streams import Habits, StreamMaker
-from arobert_tf.tasks.base import TEXT, Examples, Metrics, TaskModel
+from arobert_tf.tasks.base import Examples, TaskModel, traced
 from arobert_tf.tasks.data import DataOptions, Labelled
+from arobert_tf.tasks.judged import Judged
 from arobert_tf.tasks.punctuate.examples import Windows
 from arobert_tf.tasks.punctuate.restoration import Restored, restore
 from arobert_tf.tasks.punctuate.scoring import best_offsets, capu_metrics
@@ -86,9 +87,8 @@ class Punctuator(TaskModel):
     def plan(
         cls, train: Labelled, valid: Labelled | None, source: Pretrained, options: DataOptions
     ) -> tuple[dict[str, Any], Examples]:
-        marks = (
-            options.marks or source.settings.get("marks") or default_marks(options.language or _guess(train))
-        )
+        language = options.language or train.evident_language()
+        marks = options.marks or source.settings.get("marks") or default_marks(language)
         make_stream = StreamMaker(Tokenizer(source.vocabulary), CapuScheme(marks))
         streams, habits = [], Habits()
         for stream, more in map(make_stream, train.texts):
@@ -145,7 +145,7 @@ class Punctuator(TaskModel):
     @cached_property
     def serve_stream(self) -> Any:
         """`stream_step` as the `tf.function` that both `stream` and the export run."""
-        return tf.function(partial(stream_step, self.restore), input_signature=STREAM_INPUTS, autograph=False)
+        return traced(partial(stream_step, self.restore), *STREAM_INPUTS)
 
     def signatures(self) -> dict[str, Any]:
         return {**super().signatures(), "stream": self.serve_stream}
@@ -157,15 +157,17 @@ class Punctuator(TaskModel):
         """Start restoring one transcript that arrives bit by bit."""
         return Stream(self.serve_stream, lookahead)
 
-    def score(self, data: Labelled, options: DataOptions) -> Metrics:
+    def judge(self, data: Labelled) -> Judged:
         """Marks and case, with all the data as one transcript, so that no line end gives a full stop away."""
         compared = self._compare(tf.constant(["".join(data.texts)]))
-        return capu_metrics(self.scheme, **{name: values.numpy() for name, values in compared.items()})
+        return Judged(
+            capu_metrics(self.scheme, **{name: values.numpy() for name, values in compared.items()})
+        )
 
     def calibrate(self, valid: Labelled) -> None:
         """Choose the offsets of the marks. The likeliest path has fewer marks than the best F1 wants."""
 
-        @tf.function(input_signature=[TEXT], autograph=False)
+        @traced
         def read(written: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             true = Transcripts.split(written)
             return self._emissions(true), mark_ids(true, self.scheme)[0]
@@ -194,9 +196,4 @@ class Punctuator(TaskModel):
                 "cases": case_ids(restored.text.words),
             }
 
-        return tf.function(compare, input_signature=[TEXT], autograph=False)
-
-
-def _guess(data: Labelled) -> str | None:
-    """`zh` for text with Chinese full stops, so that it gets Chinese marks without `--language`."""
-    return "zh" if sum(text.count("。") - text.count(".") for text in data.texts) > 0 else None
+        return traced(compare)

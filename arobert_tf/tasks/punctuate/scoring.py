@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from arobert_tf.formats.capu import CASES, TITLE, UPPER, CapuScheme
 from arobert_tf.layers import CRF
-from arobert_tf.tasks.base import Metrics
+from arobert_tf.tasks.judged import Metrics
 from arobert_tf.tasks.metrics import Tally
 
 _OFFSETS = (0.0, 0.4, 0.8, 1.2, -0.4, 1.6)

@@ -12,6 +12,7 @@ from arobert_tf.formats.files import display_name
 from arobert_tf.formats.ontology import OPEN, Ontology
 from arobert_tf.formats.paths import PathLike
 from arobert_tf.formats.utterances import Item, read_utterances
+from arobert_tf.phonetics.sounds import Phonetics
 from arobert_tf.phonetics.words import split_words
 from arobert_tf.progress import log
 from arobert_tf.tasks.data import DataOptions, Labelled
@@ -48,8 +49,9 @@ def read_slots(files: list[PathLike], options: DataOptions) -> SlotTexts:
     """Read labelled utterances."""
     data = SlotTexts(", ".join(map(display_name, files)), [])
     for file in files:
-        for text, items, place in read_utterances(file, options.columns):
+        for text, items, place, reference in read_utterances(file, options.columns):
             data.texts.append(text)
+            data.references.append(reference)
             data.items.append(items)
             for item in items:
                 data.first_seen.setdefault(item[:2], place)
@@ -86,9 +88,9 @@ def warn_of_open_slots(items: Iterable[Item], ontology: Ontology) -> None:
         log.warning("The ontology lacks the slots %s, so their values come back as heard.", open_slots[:10])
 
 
-def find_targets(data: SlotTexts, language: str | None) -> Targets:
+def find_targets(data: SlotTexts, phonetics: Phonetics | None) -> Targets:
     """Tag each value where it was said. What is left over may become a whole item."""
-    found = [locate(text, items, language) for text, items in zip(data.texts, data.items, strict=True)]
+    found = [locate(text, items, phonetics) for text, items in zip(data.texts, data.items, strict=True)]
     unsaid = [
         set(items) - {span[0] for span in spans} for items, spans in zip(data.items, found, strict=True)
     ]

@@ -9,7 +9,7 @@ from arobert_tf.formats.utterances import Item
 from arobert_tf.layers.sounds import Runs
 from arobert_tf.layers.words import Words
 from arobert_tf.phonetics.words import SPACE
-from arobert_tf.tasks.calibration import log_odds
+from arobert_tf.tasks.scored import log_odds
 from arobert_tf.tasks.slots.linking import Link, Linker
 from arobert_tf.tasks.tag.head import Tagging
 

@@ -16,6 +16,7 @@ from arobert_tf.tasks.data import DataOptions
 from arobert_tf.tasks.labels import warn_of_cut_rows
 from arobert_tf.tasks.slots.data import Targets, span_ids
 from arobert_tf.tasks.slots.gazetteer import Gazetteer
+from arobert_tf.tasks.tag.data import follow
 from arobert_tf.tasks.tag.stream import WordStream
 
 _SWAPPED_SHARE = 0.5
@@ -67,8 +68,13 @@ class Utterances:
 
     def epoch(self, generator: np.random.Generator) -> Callable[[np.ndarray], Batch]:
         """Swap and mishear afresh."""
-        pool = self._hear(generator)
-        texts, tags = zip(*(self._vary(row, pool, generator) for row in range(self._count)), strict=True)
+        pool, counts = self._hear(generator)
+        said = np.concatenate(self._targets.tags)
+        followed = follow(said, None if counts is None else counts[: len(said)], self._tags, has_spans=True)
+        rows = [split_words(text) for text in pool[: self._count]]
+        row_tags = np.split(followed, np.cumsum([len(words) for words in rows[:-1]], dtype=int))
+        varied = (self._vary(*row, pool, generator) for row in zip(rows, row_tags, strict=True))
+        texts, tags = zip(*varied, strict=True)
         self._stream.fill(texts)
         splits, targets = self._stream.row_splits, np.concatenate(tags)
 
@@ -83,12 +89,12 @@ class Utterances:
 
         return batch
 
-    def _vary(self, row: int, pool: Sequence[str], generator: np.random.Generator) -> tuple[str, np.ndarray]:
-        words, tags = split_words(pool[row]), self._targets.tags[row]
+    def _vary(
+        self, words: list[str], tags: np.ndarray, pool: Sequence[str], generator: np.random.Generator
+    ) -> tuple[str, np.ndarray]:
         is_soft = tags.ndim == 2
-        for kind, start, end in find_spans([self._tags[at] for at in (tags.argmax(1) if is_soft else tags)])[
-            ::-1
-        ]:
+        spans = find_spans([self._tags[at] for at in (tags.argmax(1) if is_soft else tags)])
+        for kind, start, end in reversed(spans):
             if (others := self._others[int(kind)]) and generator.random() < _SWAPPED_SHARE:
                 value = words[start:end] = split_words(pool[others[generator.integers(len(others))]])
                 ids = span_ids(int(kind), len(value))

@@ -6,24 +6,24 @@ from itertools import chain
 from rapidfuzz.distance import Levenshtein
 
 from arobert_tf.formats.utterances import Item
-from arobert_tf.phonetics.languages import PHONETICS, phonetics_of
+from arobert_tf.phonetics.sounds import Phonetics
 from arobert_tf.phonetics.words import split_words, spoken_words
 
 _LEAST_SIMILARITY = 0.5
 _EXTRA_WORDS = 2
 
 
-def locate(text: str, items: Sequence[Item], language: str | None) -> list[tuple[Item, int, int]]:
+def locate(text: str, items: Sequence[Item], phonetics: Phonetics | None) -> list[tuple[Item, int, int]]:
     """Each item that can be found, with the words from a start to an end that say its value.
 
     Longer values choose first, and no word serves twice. A value that is repeated exactly is found each time.
     """
     heard = _forms(text)
-    sounds, free = [_symbols(word, language) for word in heard], [True] * len(heard)
+    sounds, free = [_symbols(word, phonetics) for word in heard], [True] * len(heard)
     found: list[tuple[Item, int, int]] = []
     values = {item: [word for word in _forms(item[2]) if word] for item in items if len(item) == 3}
     for item, said in sorted(values.items(), key=lambda entry: -len(entry[1])):
-        wanted = [*chain.from_iterable(_symbols(word, language) for word in said)]
+        wanted = [*chain.from_iterable(_symbols(word, phonetics) for word in said)]
         ranked = sorted(
             (
                 heard[start:end] != said,
@@ -49,10 +49,9 @@ def _forms(text: str) -> list[str]:
     return ["".join(spoken_words(word)) for word in split_words(text)]
 
 
-def _symbols(word: str, language: str | None) -> Sequence[str]:
-    if language not in PHONETICS:
+def _symbols(word: str, phonetics: Phonetics | None) -> Sequence[str]:
+    if phonetics is None:
         return word
-    phonetics = phonetics_of(language)
     if sound := phonetics.sound(word):
         return phonetics.homophone_key(sound)
     return [symbol for letter in word for symbol in phonetics.letters.get(letter, letter)]

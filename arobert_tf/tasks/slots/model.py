@@ -16,15 +16,16 @@ from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.sounds import Sounds
 from arobert_tf.layers.words import Words
-from arobert_tf.phonetics.confusions import Confusions
+from arobert_tf.phonetics.confusions import Confusions, phonetics_for
 from arobert_tf.phonetics.words import spoken_words
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
 from arobert_tf.tasks.base import Examples, traced
 from arobert_tf.tasks.batching import Outputs, padded, run_in_batches
 from arobert_tf.tasks.data import DataOptions
+from arobert_tf.tasks.judged import Case, Judged, f1_share
 from arobert_tf.tasks.metrics import Tally
-from arobert_tf.tasks.scored import Judged, ScoredModel
+from arobert_tf.tasks.scored import ScoredModel
 from arobert_tf.tasks.slots.data import (
     SlotTexts,
     Targets,
@@ -104,7 +105,7 @@ class SlotFiller(ScoredModel):
     ) -> tuple[dict[str, Any], Examples]:
         if (targets := train.targets) is None:
             check_slots(train, valid, options.ontology)
-            targets = find_targets(train, options.language)
+            targets = find_targets(train, phonetics_for(options.language, options.confusions))
         ontology = options.ontology or Ontology([], {})
         settings = {"types": targets.types, "whole_items": targets.whole_items, "ontology": vars(ontology)}
         tokenizer = Tokenizer(source.vocabulary, source.config.positions)
@@ -147,19 +148,19 @@ class SlotFiller(ScoredModel):
             answers.append({"semantic": items, "scores": scores[: len(items)].tolist()})
         return answers
 
-    def judge(self, data: SlotTexts, options: DataOptions) -> Judged:
-        answers, true = self.predict_text(options.heard(data.texts)), [set(items) for items in data.items]
+    def judge(self, data: SlotTexts) -> Judged:
+        answers, true = self.predict_text(data.texts), [set(items) for items in data.items]
         given = [[tuple(item) for item in answer["semantic"]] for answer in answers]
+        cases = []
+        for row, (wanted, found) in enumerate(zip(true, map(set, given), strict=True)):
+            shown = ("; ".join(sorted(map(" ".join, items))) for items in (wanted, found))
+            shares = {"accuracy": (wanted == found, 1), "f1": f1_share(wanted, found)}
+            cases.append(Case([row], *shown, min(answers[row]["scores"], default=0), shares))
         tally = Tally.of_sets(true, [set(items) for items in given], label_at=1)
-        equal = sum(set(items) == wanted for items, wanted in zip(given, true, strict=True))
-        metrics = {
-            "rows": len(true),
-            "accuracy": equal / len(true),
-            **tally.micro(),
-            "slots": tally.by_label(),
-        }
+        accuracy = sum(case.shares["accuracy"][0] for case in cases) / len(true)
+        metrics = {"rows": len(true), "accuracy": accuracy, **tally.micro(), "slots": tally.by_label()}
         right = [item in wanted for items, wanted in zip(given, true, strict=True) for item in items]
-        return Judged(metrics, [score for answer in answers for score in answer["scores"]], right)
+        return Judged(metrics, [score for answer in answers for score in answer["scores"]], right, cases)
 
     def teach(self, source: str, options: DataOptions, *columns: list[str]) -> tuple[SlotTexts, DataOptions]:
         def chances(text: tf.Tensor) -> dict[str, tf.Tensor]:

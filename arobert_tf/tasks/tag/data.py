@@ -1,7 +1,8 @@
 """Tagged sentences, as tokens and as words."""
 
-from dataclasses import dataclass, field
-from itertools import accumulate
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from arobert_tf.errors import InputError, require
 from arobert_tf.formats.conll import Sentence, read_sentences
 from arobert_tf.formats.files import display_name
 from arobert_tf.formats.paths import PathLike
-from arobert_tf.formats.spans import OUTSIDE, SPAN_TAG, Span, find_spans, write_tags
+from arobert_tf.formats.spans import OUTSIDE, SPAN_TAG, stretch
 from arobert_tf.phonetics.words import split_words
 from arobert_tf.tasks.data import DataOptions, FirstSeen, Labelled
 
@@ -35,7 +36,18 @@ class TaggedTexts(Labelled):
     def word_tags(self) -> list[str]:
         """The tag of every word."""
         rows = zip(self.tags, self.word_counts(), strict=True)
-        return [tag for tags, counts in rows for tag in _stretch(tags, counts, self.has_spans)]
+        return [tag for tags, counts in rows for tag in stretch(tags, counts, self.has_spans)]
+
+    def misheard(self, options: DataOptions) -> Self:
+        heard = options.hearing(self.texts)(np.random.default_rng(0))
+        counts, word_tags, tags = (
+            iter(() if heard.counts is None else heard.counts.tolist()),
+            iter(self.word_tags()),
+            [],
+        )
+        for length in map(sum, self.word_counts()):
+            tags.append(stretch([*islice(word_tags, length)], [*islice(counts, length)], self.has_spans))
+        return replace(self, texts=[*heard.texts], tokens=[*map(split_words, heard.texts)], tags=tags)
 
 
 def read_tagged(files: list[PathLike], options: DataOptions) -> TaggedTexts:
@@ -52,7 +64,7 @@ def read_tagged(files: list[PathLike], options: DataOptions) -> TaggedTexts:
         if tokens := [token for token, keep in zip(sentence.tokens, kept, strict=True) if keep]:
             data.tokens.append([token.lower() for token in tokens] if options.spoken else tokens)
             data.texts.append(" ".join(data.tokens[-1]))
-            data.tags.append(_stretch(sentence.tags, kept, data.has_spans))
+            data.tags.append(stretch(sentence.tags, kept, data.has_spans))
     require(data.texts, "has no words", data.source)
     return data
 
@@ -65,10 +77,17 @@ def _note_labels(data: TaggedTexts, sentence: Sentence, kept: list[int], source:
             data.first_seen.setdefault(tag[2:] if data.has_spans else tag, (source, line))
 
 
-def _stretch(tags: list[str], counts: list[int], has_spans: bool) -> list[str]:
-    """The tags once each token has become `counts` tokens, perhaps none. Spans stay apart."""
-    if not has_spans:
-        return [tag for tag, count in zip(tags, counts, strict=True) for _ in range(count)]
-    places = [0, *accumulate(counts)]
-    moved = (Span(kind, places[start], places[end]) for kind, start, end in find_spans(tags))
-    return write_tags(moved, places[-1])
+def follow(targets: np.ndarray, counts: np.ndarray | None, tags: list[str], has_spans: bool) -> np.ndarray:
+    """Words' ids among `tags`, or their chances of each, once each word has become `counts` words."""
+    if counts is None:
+        return targets
+    ids, numbers = (
+        targets if targets.ndim == 1 else targets.argmax(axis=1),
+        {tag: n for n, tag in enumerate(tags)},
+    )
+    new = np.array([numbers[tag] for tag in stretch([tags[n] for n in ids], counts.tolist(), has_spans)], int)
+    if targets.ndim == 1:
+        return new
+    moved, changed = np.repeat(targets, counts, axis=0), new != np.repeat(ids, counts)
+    moved[changed] = new[changed, None] == np.arange(len(tags))
+    return moved

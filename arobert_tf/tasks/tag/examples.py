@@ -8,7 +8,7 @@ from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.windows import window_pieces
 from arobert_tf.records.batches import Batch
 from arobert_tf.tasks.data import DataOptions
-from arobert_tf.tasks.tag.data import TaggedTexts
+from arobert_tf.tasks.tag.data import TaggedTexts, follow
 from arobert_tf.tasks.tag.stream import WordStream
 
 # A transcript has no sentence breaks, so this share of the examples run on into the next sentences.
@@ -22,7 +22,7 @@ class Sentences:
         self, data: TaggedTexts, tags: list[str], tokenizer: Tokenizer, options: DataOptions
     ) -> None:
         numbers = {tag: number for number, tag in enumerate(tags)}
-        self._tags, self._hear = len(tags), options.hearing(data.texts)
+        self._tags, self._has_spans, self._hear = tags, data.has_spans, options.hearing(data.texts)
         self._targets = (
             np.array([numbers[tag] for tag in data.word_tags()]) if data.targets is None else data.targets
         )
@@ -35,9 +35,11 @@ class Sentences:
 
     def epoch(self, generator: np.random.Generator) -> Callable[[np.ndarray], Batch]:
         """Mishear the words afresh, if there is noise."""
-        self._stream.fill(self._hear(generator))
-        starts, ends = self._bounds[:-1], self._bounds[1:]
-        return lambda chosen: self._stream.batch(starts[chosen], ends[chosen], self._targets, self._tags)
+        texts, counts = self._hear(generator)
+        self._stream.fill(texts)
+        targets = follow(self._targets, counts, self._tags, self._has_spans)
+        bounds = self._bounds if counts is None else np.r_[0, counts.cumsum()][self._bounds]
+        return lambda chosen: self._stream.batch(bounds[chosen], bounds[chosen + 1], targets, len(self._tags))
 
 
 def _example_bounds(stream: WordStream, size: int) -> np.ndarray:

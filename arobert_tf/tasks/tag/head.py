@@ -100,7 +100,8 @@ class TagHead(keras.layers.Layer):
         outputs = read_words(encoder, self.outputs, tokenizer.vocabulary, reading.pieces, part_splits)
         outputs = tf.gather(outputs, reading.cores)
         logits = outputs[:, :tags] + more_logits
-        emissions, path = self._emissions(logits, splits), self.best_path(logits, splits)
+        emissions = self._emissions(logits, splits)
+        path = self.crf.decode_flat(emissions, splits)
         marginals = over_padded_rows(self.crf.marginals, emissions, splits, tf.TensorSpec([None, tags]))
         return Tagging(reading.read, splits, path, marginals, outputs[:, tags:])
 

@@ -1,7 +1,7 @@
 """The model that tags words."""
 
 from dataclasses import replace
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from arobert_tf.formats.conll import read_texts
 from arobert_tf.formats.files import display_name, find_files
 from arobert_tf.formats.model_folder import ModelManifest
 from arobert_tf.formats.paths import PathLike
-from arobert_tf.formats.spans import OUTSIDE, find_spans, tag_set
+from arobert_tf.formats.spans import OUTSIDE, find_spans, stretch, tag_set
 from arobert_tf.formats.tables import Columns
 from arobert_tf.formats.transcripts import read_transcripts
 from arobert_tf.formats.vocabulary import Vocabulary
@@ -20,18 +20,18 @@ from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.windows import label_word_starts
 from arobert_tf.layers.words import Words
 from arobert_tf.phonetics.confusions import Confusions
-from arobert_tf.phonetics.words import split_words
+from arobert_tf.phonetics.words import join_words, split_words
 from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.records.batches import Batch
-from arobert_tf.tasks.base import Examples, Metrics, traced
+from arobert_tf.tasks.base import Examples, traced
 from arobert_tf.tasks.batching import Outputs, padded, run_in_batches
-from arobert_tf.tasks.calibration import log_odds
 from arobert_tf.tasks.data import DataOptions, check_labels
-from arobert_tf.tasks.scored import Judged, ScoredModel
+from arobert_tf.tasks.judged import Judged
+from arobert_tf.tasks.scored import ScoredModel, log_odds
 from arobert_tf.tasks.tag.data import TaggedTexts, read_tagged
 from arobert_tf.tasks.tag.examples import Sentences
 from arobert_tf.tasks.tag.head import Tagging, TagHead, is_inside, unpadded
-from arobert_tf.tasks.tag.scoring import carry_over, tag_metrics
+from arobert_tf.tasks.tag.scoring import carry_over, tag_cases, tag_metrics
 
 MAX_LABELS = 500
 _SPAN_KEYS = ("type", "text", "start", "end")
@@ -133,32 +133,36 @@ class Tagger(ScoredModel):
             )
         return answers
 
-    def judge(self, data: TaggedTexts, options: DataOptions) -> Judged:
-        cause = f"has {'spans' if data.has_spans else 'no spans'}, unlike the model; is --label-column right?"
-        require(data.has_spans == self.has_spans, cause, data.source)
-        self.warn_of_unseen(data.first_seen, self.manifest.settings["labels"], data.source)
-        if options.hypothesis is not None:
-            return Judged(self._score_hypothesis(data, options.hypothesis), [], [])
-        answers = self.predict_text(options.heard(data.texts))
-        predicted = _by_token([tag for answer in answers for tag in answer["tags"]], data)
+    def judge(self, data: TaggedTexts) -> Judged:
+        self._check(data)
+        answers, counts = self.predict_text(data.texts), data.word_counts()
+        predicted = _by_token([tag for answer in answers for tag in answer["tags"]], counts)
         right: list[bool] = []
-        word_tags = iter(data.word_tags())
-        for answer in answers if self.has_spans else ():
-            true = set(find_spans(list(islice(word_tags, len(answer["tags"])))))
+        for answer, tags, sizes in zip(answers, data.tags, counts, strict=True) if self.has_spans else ():
+            true = set(find_spans(stretch(tags, sizes, has_spans=True)))
             right += [span in true for span in find_spans(answer["tags"])]
         scores = [score for answer in answers for score in answer["scores"]]
-        return Judged(tag_metrics(data.tags, predicted, self.has_spans), scores, right)
+        cases = tag_cases(data, predicted, [min(answer["scores"], default=0) for answer in answers])
+        return Judged(tag_metrics(data.tags, predicted, self.has_spans), scores, right, cases)
 
-    def _score_hypothesis(self, data: TaggedTexts, file: PathLike) -> Metrics:
+    def judge_hypothesis(self, data: TaggedTexts, file: PathLike) -> tuple[Judged, list[str]]:
+        """Tag a recogniser's output for the data's speech. Also returns what it heard in each sentence."""
+        self._check(data)
         answers = self.predict_text(text for each in find_files(file) for text in read_transcripts(each))
         heard, tags = ([item for answer in answers for item in answer[key]] for key in ("words", "tags"))
         require(heard, "has no words", display_name(file))
+        counts = data.word_counts()
         said = [word for text in data.texts for word in split_words(text)]
-        carried, error_rate = carry_over(said, heard, tags, data.source)
-        return {
-            "word_error_rate": error_rate,
-            **tag_metrics(data.tags, _by_token(carried, data), self.has_spans),
-        }
+        carried, error_rate, places = carry_over(said, heard, tags, data.source)
+        predicted, cuts = _by_token(carried, counts), places[[0, *accumulate(map(sum, counts))]]
+        metrics = {"word_error_rate": error_rate, **tag_metrics(data.tags, predicted, self.has_spans)}
+        judged = Judged(metrics, cases=tag_cases(data, predicted, [0] * len(predicted)))
+        return judged, [join_words(heard[start:end]) for start, end in pairwise(cuts)]
+
+    def _check(self, data: TaggedTexts) -> None:
+        cause = f"has {'spans' if data.has_spans else 'no spans'}, unlike the model; is --label-column right?"
+        require(data.has_spans == self.has_spans, cause, data.source)
+        self.warn_of_unseen(data.first_seen, self.manifest.settings["labels"], data.source)
 
     def teach(
         self, source: str, options: DataOptions, *columns: list[str]
@@ -188,8 +192,7 @@ def _span_chances(tagging: Tagging, firsts: tf.Tensor, lasts: tf.Tensor) -> tf.T
     return tf.minimum(least, 1 - tf.gather(following, tf.gather(tagging.path, firsts) + 1, batch_dims=1))
 
 
-def _by_token(word_tags: list[str], data: TaggedTexts) -> list[list[str]]:
+def _by_token(word_tags: list[str], counts: list[list[int]]) -> list[list[str]]:
     """For each sentence, the tag of each token's first word."""
-    counts = data.word_counts()
     starts = accumulate((count for row in counts for count in row), initial=0)
     return [[word_tags[start] for start in islice(starts, len(row))] for row in counts]

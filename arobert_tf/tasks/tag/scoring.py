@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from arobert_tf.errors import require
-from arobert_tf.formats.spans import OUTSIDE, find_spans
-from arobert_tf.phonetics.words import spoken_words
-from arobert_tf.tasks.base import Metrics
+from arobert_tf.formats.spans import OUTSIDE, Span, find_spans
+from arobert_tf.phonetics.words import join_words, spoken_words
+from arobert_tf.tasks.judged import Case, Metrics, Share, f1_share
 from arobert_tf.tasks.metrics import Tally
+from arobert_tf.tasks.tag.data import TaggedTexts
 
 # Aligning takes time in proportion to the square of this.
 MAX_ALIGNED_WORDS = 500_000
@@ -25,8 +27,30 @@ def tag_metrics(true: Rows, predicted: Rows, has_spans: bool) -> Metrics:
     return {**metrics, **spans.micro(), "types": spans.by_label()}
 
 
-def carry_over(said: list[str], heard: list[str], tags: list[str], source: str) -> tuple[list[str], float]:
-    """The tags of the words `heard`, moved to the words `said`; and the word error rate.
+def tag_cases(data: TaggedTexts, predicted: Rows, scores: Sequence[float]) -> list[Case]:
+    """A case for each sentence, which shows only where the two answers differ."""
+    cases = []
+    for row, (tokens, true, given) in enumerate(zip(data.tokens, data.tags, predicted, strict=True)):
+        wanted, found = (
+            set(
+                find_spans(tags) if data.has_spans else (Span(tag, at, at + 1) for at, tag in enumerate(tags))
+            )
+            for tags in (true, given)
+        )
+        shown = (
+            "; ".join(f"{kind}: {join_words(tokens[start:end])}" for kind, start, end in sorted(spans))
+            for spans in (wanted - found, found - wanted)
+        )
+        shares: dict[str, Share] = {"accuracy": (sum(map(str.__eq__, true, given)), len(true))}
+        cases.append(Case([row], *shown, scores[row], shares | {"f1": f1_share(wanted, found)}))
+    return cases
+
+
+def carry_over(
+    said: list[str], heard: list[str], tags: list[str], source: str
+) -> tuple[list[str], float, np.ndarray]:
+    """The tags of the words `heard`, moved to the words `said`; the word error rate; and where in what
+    was heard each word that was said begins, followed by the end.
 
     A word that was heard right keeps its predicted tag, and any other gets `O`. Case and marks do not count.
     """
@@ -38,4 +62,6 @@ def carry_over(said: list[str], heard: list[str], tags: list[str], source: str) 
     edits, carried = Levenshtein.editops(said_forms, heard_forms), [OUTSIDE] * len(said)
     for said_at, heard_at, size in edits.as_matching_blocks():
         carried[said_at : said_at + size] = tags[heard_at : heard_at + size]
-    return carried, len(edits) / len(said)
+    blocks = edits.as_opcodes()
+    places = [min(b.dest_start + step, b.dest_end) for b in blocks for step in range(b.src_end - b.src_start)]
+    return carried, len(edits) / len(said), np.array([0, *places[1:], len(heard)])

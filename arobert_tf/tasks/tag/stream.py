@@ -8,7 +8,7 @@ import tensorflow as tf
 from arobert_tf.layers import Tokenizer
 from arobert_tf.layers.words import Reading, Words, narrow_splits
 from arobert_tf.records.batches import Batch
-from arobert_tf.tasks.base import TEXT
+from arobert_tf.tasks.base import traced
 from arobert_tf.tasks.batching import as_strings, pad_rows
 
 _NO_WORD = -1
@@ -28,7 +28,7 @@ class WordStream:
             firsts = tf.gather(part_starts, narrow_splits(tf.range(words.splits[-1] + 1), reading.owners))
             return ids, firsts, words.splits, reading.read, tf.gather(part_starts, reading.cores)
 
-        self._read = tf.function(read, input_signature=[TEXT], autograph=False)
+        self._read = traced(read)
         self._specials = [[tokenizer.vocabulary.special_id(role)] for role in ("start", "end")]
         self._room = tokenizer.max_length - 2
         self._texts: Sequence[str] | None = None
