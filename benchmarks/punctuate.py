@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from worker import Jobs
+from worker import Jobs, Setup
 
 
 def _jobs(restore: Callable[[list[str]], object], data: Path) -> Jobs:
@@ -15,17 +15,17 @@ def _jobs(restore: Callable[[list[str]], object], data: Path) -> Jobs:
         "100 utterances": [" ".join(words[20 * row :][: 5 + row % 16]) for row in range(100)],
         "5,000 words": [" ".join(words)],
     }
-    return {("punctuate", case): partial(restore, texts) for case, texts in inputs.items()}
+    return {case: partial(restore, texts) for case, texts in inputs.items()}
 
 
-def ours(data: Path) -> Jobs:
+def ours(setup: Setup) -> Jobs:
     """The bundled model, through to the restored text."""
     import arobert_tf
 
-    return _jobs(arobert_tf.load_punctuator().predict_text, data)
+    return _jobs(arobert_tf.load_punctuator().predict_text, setup.data)
 
 
-def transformers(data: Path) -> Jobs:
+def transformers(setup: Setup) -> Jobs:
     """The encoder that ours started from, with an untrained head and our windows. It writes no text."""
     from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
 
@@ -37,4 +37,4 @@ def transformers(data: Path) -> Jobs:
         aggregation_strategy="first",
         stride=30,
     )
-    return _jobs(lambda texts: tag(sorted(texts, key=len), batch_size=16), data)
+    return _jobs(lambda texts: tag(sorted(texts, key=len), batch_size=16), setup.data)

@@ -18,7 +18,7 @@ from rapidfuzz.distance import Levenshtein
 
 import arobert_tf
 from arobert_tf.formats.tables import read_rows
-from arobert_tf.tasks.match.ranking import precision_at_1
+from arobert_tf.tasks.match.scoring import precision_at_1
 
 QUERIES = 1000
 Rows = list[tuple[str, ...]]

@@ -3,7 +3,6 @@
 set -euo pipefail
 data=${1:?usage: match_qbqtc.sh DATA OUT [OPTION...]}/zh/match_qbqtc out=${2:?name an output folder}
 columns=(--text-column query --pair-column title)
-"$(dirname "$0")/encoder_zh.sh" "$1" "$out"
 arobert train match "$data/train.jsonl" --valid "$data/valid.jsonl" "${columns[@]}" \
-  --encoder "$out/encoder" --epochs 2 --batch-size 32 "${@:3}" --out "$out/model"
+  --encoder arobert_zh --epochs 2 --batch-size 32 "${@:3}" --out "$out/model"
 arobert evaluate "$out/model" "$data/valid.jsonl" "${columns[@]}"

@@ -8,6 +8,7 @@ from sklearn.metrics import accuracy_score, f1_score
 import arobert_tf
 from arobert_tf import InputError
 from arobert_tf.tasks.classify import Classifier
+from arobert_tf.tasks.judged import Judged
 
 TEXTS = ["帮我查北京的天气", "", "打电话给妈妈" * 200, "明 天 七 点 的 闹 钟", "明天七点的闹钟", "😀 ok"]
 
@@ -51,11 +52,11 @@ def test_invalid_bytes_and_empty_batches_are_served(model):
 def test_the_best_epoch_is_kept(sample, encoder, tmp_path, one_device, monkeypatch):
     scores, seen = iter([0.5, 0.9, 0.7]), []
 
-    def scripted(self, data, options):
+    def scripted(self, data):
         seen.append(self.head.kernel.numpy().tolist())
-        return {"accuracy": next(scores)}
+        return Judged({"accuracy": next(scores, 0)})
 
-    monkeypatch.setattr(Classifier, "score", scripted)
+    monkeypatch.setattr(Classifier, "judge", scripted)
     data = sample / "valid.jsonl"
     kept = arobert_tf.train(
         "classify", data, valid=data, encoder=encoder, epochs=3, strategy=one_device, out=tmp_path
@@ -78,6 +79,30 @@ def test_bad_data_is_refused_before_training(write, tmp_path, train, valid, mess
     with pytest.raises(InputError, match=message):
         arobert_tf.train("classify", train, valid=valid, out=tmp_path / "model")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["train.csv", "valid.csv"]
+
+
+def test_doubtful_data_is_counted_and_labels_stay_as_typed(encoder, write, tmp_path, one_device, caplog):
+    rows = "明天天气,007\n" * 5 + "明天天气,7\n" + "定个闹钟,NA\n" * 5 + "定个 ₪₪,NA\n"
+    train = write("train.csv", ("text,label\n" + rows).encode("gb18030"))
+    valid = write("valid.csv", "text,label\n定个闹钟,NA\n天气,007\n".encode("gb18030"))
+    options = {
+        "valid": valid,
+        "encoder": encoder,
+        "epochs": 1,
+        "strategy": one_device,
+        "out": tmp_path / "model",
+    }
+    with pytest.raises(
+        InputError, match=r"train.csv, line 2: is not UTF-8 text; name its encoding with --encoding"
+    ):
+        arobert_tf.train("classify", train, **options)
+    assert arobert_tf.train("classify", train, encoding="gb18030", **options).labels == ["007", "7", "NA"]
+    assert [record.getMessage().removeprefix(f"{train}: ") for record in caplog.records] == [
+        "1 of 47 words have unknown tokens, such as '₪₪'.",
+        "1 of 3 labels have fewer than 5 examples, such as '7'.",
+        "6 of 12 rows have conflicting labels, such as '明天天气'.",
+        "1 of 2 validation rows are also trained on, such as '定个闹钟'.",
+    ]
 
 
 def test_what_is_not_a_whole_task_model_is_refused(classifier, encoder, tmp_path):

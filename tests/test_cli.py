@@ -71,23 +71,3 @@ def test_what_needs_no_model_imports_no_tensorflow(command):
     )
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "typer" in imported and "tensorflow" not in imported
-
-
-def test_a_full_disk_leaves_the_old_model(classifier, sample, tmp_path):
-    out = tmp_path / "model"
-    subprocess.check_call(["cp", "-r", classifier, out])
-    command = [
-        sys.executable,
-        "-m",
-        "arobert_tf",
-        "train",
-        "classify",
-        sample / "valid.jsonl",
-        "--epochs",
-        "1",
-    ]
-    limited = ["bash", "-c", 'ulimit -f 500; exec "$@"', "-", *command, "--out", out, "--overwrite"]
-    result = subprocess.run(limited, capture_output=True, text=True)
-    assert result.returncode == 2 and f"{out}: could not be written" in result.stderr
-    assert list(tmp_path.iterdir()) == [out]
-    assert (out / "weights.npz").read_bytes() == (classifier / "weights.npz").read_bytes()

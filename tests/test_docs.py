@@ -1,6 +1,11 @@
+import importlib
+import inspect
+import pkgutil
 import re
 import shutil
 from pathlib import Path
+
+import arobert_tf
 
 ROOT = Path(__file__).parent.parent
 
@@ -15,3 +20,21 @@ def test_the_python_examples_run(sample, tmp_path, monkeypatch):
     names = {}
     exec("".join(re.findall(r"```python\n(.*?)```", pages, re.DOTALL)), names)
     assert names["text"].startswith("Good morning") and names["path"].shape == (1, 7)
+
+
+def test_public_names_have_docstrings():
+    def members(owner):
+        named = ((name, value) for name, value in vars(owner).items() if not name.startswith("_"))
+        return [
+            getattr(owner, name)
+            for name, value in named
+            if getattr(value, "__module__", "") == owner.__name__
+            or (inspect.isclass(owner) and inspect.isfunction(value))
+        ]
+
+    names = [found.name for found in pkgutil.walk_packages(arobert_tf.__path__, "arobert_tf.")]
+    modules = [importlib.import_module(name) for name in names if "__main__" not in name]
+    defined = [member for module in modules for member in members(module) if callable(member)]
+    methods = [method for member in defined if inspect.isclass(member) for method in members(member)]
+    assert len(methods) > 100
+    assert [each for each in (*modules, *defined, *methods) if not inspect.getdoc(each)] == []

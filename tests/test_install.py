@@ -39,7 +39,10 @@ def test_the_demo_and_the_bundled_model_run_offline(kind, tmp_path):
 
     assert run(sys.executable, "-c", "import arobert_tf; print(arobert_tf.__file__)").startswith(str(site))
     assert (site / "arobert_tf/demonstration/sample.json").is_file()
+    assert (site / "arobert_tf/evaluation/report.html").is_file()
+    assert 0 < sum(file.stat().st_size for file in (site / "arobert_tf/presets/arobert_zh").iterdir()) < 10**7
     if kind == "wheel":  # It takes a minute, and both kinds install the same files.
         shown = run(site / "bin/arobert", "demo")
         assert shown.count(": right") >= 5 * max(shown.count(": wrong"), 1)
-    assert run(site / "bin/arobert", "punctuate", stdin="hello how are you\n") == "Hello, how are you?\n"
+    else:
+        assert run(site / "bin/arobert", "punctuate", stdin="hello how are you\n") == "Hello, how are you?\n"

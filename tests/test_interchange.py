@@ -16,6 +16,7 @@ from arobert_tf.formats.weights import read_weights
 from arobert_tf.pretrained.locate import find_encoder
 from arobert_tf.records.folder import serialize, write_records
 from arobert_tf.records.masked import MaskedRecords
+from arobert_tf.training.corpora import Premasked
 from arobert_tf.training.pretrain import build_model
 
 CHECKPOINTS = Path(__file__).parent / "oracles/hugging_face"
@@ -93,9 +94,9 @@ def test_tf1_checkpoints_by_folder_and_by_prefix(tmp_path, prefix):
 
 
 def test_stored_masks_and_soft_labels_give_the_dense_losses(tmp_path):
-    opened = MaskedRecords.open(write_examples(tmp_path / "a.tfrecord", EASY_TRANSFER))
+    opened = Premasked(write_examples(tmp_path / "a.tfrecord", EASY_TRANSFER))
     model = build_model(opened, find_encoder(BERT), {"mlm": 1.0, "pmlm": 1.0, "ammlm": 1.0})
-    batch = tf.nest.map_structure(tf.constant, next(opened.batches(131, 2, 0, 0)))
+    batch = tf.nest.map_structure(tf.constant, next(opened.batches(131, 2, 0, True, 0)))
     inputs = {"token_ids": "input_ids", "padding_mask": "input_mask", "segment_ids": "segment_ids"}
     states = model.encoder({ours: tf.constant([GOOGLE[theirs]]) for ours, theirs in inputs.items()})[0]
     logits = model.masked_lm.logits(tf.gather(states, [1, 5]), model.encoder.token_embeddings, "float32")

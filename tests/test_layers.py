@@ -80,6 +80,20 @@ def test_wanted_tokens_get_the_same_states_and_dropout():
     assert not np.allclose(states, encoder.encode(INPUTS)[0], atol=1e-3)
 
 
+def test_the_shortcut_to_the_first_token_gives_its_state_and_gradients():
+    encoder, inputs = Encoder(CONFIG), {**INPUTS, "dropout_keys": np.array([7, 8, 9])}
+    generator, first_tokens = np.random.default_rng(0), tf.constant([[0, 0], [1, 0], [2, 0]], tf.int64)
+    for weight in encoder.trainable_weights:  # Biases start at zero.
+        weight.assign_add(0.2 * generator.normal(size=weight.shape))
+    probe, results = generator.normal(size=(3, 8)).astype(np.float32), []
+    for read in (encoder.first_state, lambda inputs: encoder.encode(inputs, first_tokens)[0]):
+        with tf.GradientTape() as tape:
+            states = read(inputs) * probe
+        results.append([states, *map(tf.convert_to_tensor, tape.gradient(states, encoder.trainable_weights))])
+    for short, whole in zip(*results, strict=True):
+        np.testing.assert_allclose(short, whole, atol=2e-4)
+
+
 def test_encoder_gradients_equal_finite_differences():
     keras.utils.set_random_seed(0)
     encoder, generator = Encoder(CONFIG), np.random.default_rng(0)

@@ -33,6 +33,7 @@ def utterances(count, seed):
                 ("现在堵车吗", [["request", "路况"]]),
                 ("算了", [["inform", "操作", "退出"]]),
                 ("谢谢", []),
+                ("哪条路都行", [["inform", "路线", "dontcare"]]),
             ]
         )
         yield {"asr_1best": text, "semantic": semantic}
@@ -67,6 +68,7 @@ def test_it_learns_every_kind_of_item_without_spans(model, folder):
     assert items(model, "导航到冬衫工员") == TO_THE_PARK
     assert items(model, "现在堵车吗") == [["request", "路况"]]
     assert items(model, "算了") == [["inform", "操作", "退出"]]
+    assert items(model, "哪条路都行") == [["inform", "路线", "dontcare"]]
     assert items(model, "播 放 月 光") == [["inform", "歌", "月光"]]  # Not in the ontology, so as heard.
 
 
@@ -107,6 +109,24 @@ def test_metrics_by_hand(model, write):
     metrics = arobert_tf.evaluate(model, write("test.jsonl", rows))
     assert (metrics["accuracy"], metrics["precision"], metrics["recall"]) == (2 / 3, 3 / 4, 3 / 5)
     assert metrics["f1"] == 2 * 3 / (2 * 3 + 1 + 2)
+
+
+def test_catslus_transcripts_tell_which_rows_were_misheard(model, write):
+    pairs = [
+        ("导航到东山公园", "(side)导航到东山公园"),
+        ("null", "(unknown)"),
+        ("导航到冬衫工员", "导航到东山公园"),
+    ]
+    rows = [
+        {"asr_1best": heard, "manual_transcript": said, "semantic": TO_THE_PARK * (heard != "null")}
+        for heard, said in pairs
+    ]
+    metrics = arobert_tf.evaluate(model, write("rows.jsonl", rows))
+    assert (metrics["heard_right"]["rows"], metrics["misheard"]["rows"], metrics["misheard"]["f1"]) == (
+        2,
+        1,
+        1,
+    )
 
 
 def test_a_student_keeps_the_ontology_and_the_whole_items(model, folder, tmp_path):

@@ -11,6 +11,7 @@ from arobert_tf.formats.weights import read_weights
 from arobert_tf.pretrained.source import untrained
 from arobert_tf.records.batches import masked_batches
 from arobert_tf.records.folder import Records
+from arobert_tf.training.corpora import Prepared
 from arobert_tf.training.devices import default_strategy
 from arobert_tf.training.optimizer import BETA_1, BETA_2, EPSILON, Adam
 from arobert_tf.training.pretrain import build_model
@@ -22,7 +23,7 @@ NINE = [{"text": "今天天气"[: 1 + row % 4] + "好吗"[row % 2], "label": "ab
 def test_the_three_losses_and_their_gradients_equal_dense_ones(records):
     opened = Records.open(records)
     objectives = {"mlm": 1.0, "pmlm": 0.5, "ammlm": 0.25}
-    model = build_model(opened, untrained(opened.vocabulary, "tiny"), objectives)
+    model = build_model(Prepared(opened), untrained(opened.vocabulary, "tiny"), objectives)
     batch = next(masked_batches(opened, 4, 0, 0, mask=True))
     is_target, tokens = batch["target_weights"] > 0, opened.vocabulary.tokens
     dense_labels = {name: np.zeros((np.sum(is_target), len(tokens)), np.float32) for name in objectives}
@@ -114,7 +115,7 @@ def test_xla_and_mixed_precision_follow_the_plain_run(records, options, toleranc
     def losses(**options):
         keras.utils.set_random_seed(0)
         with default_strategy().scope():
-            model = build_model(opened, untrained(opened.vocabulary, "tiny"), {"mlm": 1.0})
+            model = build_model(Prepared(opened), untrained(opened.vocabulary, "tiny"), {"mlm": 1.0})
         model.encoder.dtype_policy, model.encoder.xla = options.get("precision", "float32"), "xla" in options
         update = TrainingStep(model, TrainingSettings(learning_rate=2e-3), default_strategy())
         batch = next(masked_batches(opened, 4, 0, 0, mask=True))
@@ -129,7 +130,7 @@ def test_an_overflowing_float16_step_is_tried_again_at_a_lower_scale(records, on
     opened, moved = Records.open(records), []
     for precision in ("float32", "mixed_float16"):
         keras.utils.set_random_seed(0)
-        model = build_model(opened, untrained(opened.vocabulary, "tiny"), {"mlm": 1000.0})
+        model = build_model(Prepared(opened), untrained(opened.vocabulary, "tiny"), {"mlm": 1000.0})
         model.encoder.dtype_policy = precision
         update = TrainingStep(model, TrainingSettings(learning_rate=1e-3), one_device)
         update(next(masked_batches(opened, 4, 0, 0, mask=True)), 0, 9)

@@ -11,9 +11,10 @@ import sys
 from typer import Typer
 
 from arobert_tf.cli.answering import convert, demo, evaluate, export, predict, punctuate, rank
+from arobert_tf.cli.failures import in_one_line
 from arobert_tf.cli.preparing import adapt, mine, neighbors, prepare
+from arobert_tf.cli.printing import PrintableLines
 from arobert_tf.cli.training import distill, pretrain, train
-from arobert_tf.errors import InputError
 from arobert_tf.progress import log
 
 app = Typer(
@@ -38,23 +39,21 @@ for command in (
     export,
     convert,
 ):
-    app.command()(command)
+    app.command()(in_one_line(command))
 
 
 def main() -> None:
     """Run a command. A user's mistake exits 2 with one line."""
     if "TF_CPP_MIN_LOG_LEVEL" not in os.environ:
         _silence_native_logs()
-    log.addHandler(logging.StreamHandler())
+    # Its retries would print a line each before our one.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    log.addHandler(PrintableLines())
     log.setLevel(logging.INFO)
     log.propagate = False
     # Results are UTF-8 whatever the locale, and keep the line endings that they were read with.
     sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
-    try:
-        app(prog_name="arobert")
-    except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+    app(prog_name="arobert")
 
 
 def _silence_native_logs() -> None:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import arobert_tf
 from arobert_tf.cli import options as o
-from arobert_tf.cli.printing import print_json, print_metrics
+from arobert_tf.cli.printing import print_json, print_metrics, print_transcript, printable
 from arobert_tf.errors import require
 from arobert_tf.formats.capu import LOOKAHEAD
 from arobert_tf.formats.files import STANDARD_INPUT, in_encoding, read_entries, read_live
@@ -88,9 +88,13 @@ def rank(
 
 
 def punctuate(
-    file: Annotated[
-        str, Argument(help="Plain text, Kaldi text, SRT, WebVTT, CTM, TSV or JSON.")
-    ] = STANDARD_INPUT,
+    files: Annotated[
+        list[str] | None,
+        Argument(help="Plain text, Kaldi text, SRT, WebVTT, CTM, TSV or JSON.", metavar="FILE..."),
+    ] = None,
+    out: Annotated[
+        str | None, Option(help="A folder to write to, for several files or a folder of them.")
+    ] = None,
     model: Annotated[
         str | None, Option(help="A model folder.", show_default="the bundled English one")
     ] = None,
@@ -101,19 +105,25 @@ def punctuate(
     stream: Annotated[bool, Option("--stream", help="Print plain text while it is still arriving.")] = False,
     lookahead: Annotated[int, Option(min=1, max=1000, help="Words that --stream holds back.")] = LOOKAHEAD,
     encoding: o.Encoding = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace files under --out.")] = False,
 ) -> None:
     """Restore case and punctuation, and print the same format."""
-    listed = None if names is None else read_entries(in_encoding(names, encoding))
-    if not stream:
-        sys.stdout.write(
-            arobert_tf.punctuate(file, model=model, names=listed, format=format, encoding=encoding)
+    options = {"model": model, "names": None if names is None else read_entries(in_encoding(names, encoding))}
+    file, *more = files or [STANDARD_INPUT]
+    require(not stream or (format in (None, "text") and not out), "--stream reads and prints plain text only")
+    require(out or not more, "several files need a folder as --out")
+    if out:
+        written = arobert_tf.punctuate_files(
+            [file, *more], out=out, format=format, encoding=encoding, overwrite=overwrite, **options
         )
-        return
-    require(format in (None, "text"), "--stream reads plain text only")
-    for text in arobert_tf.punctuate_stream(
-        read_live(in_encoding(file, encoding)), model=model, names=listed, lookahead=lookahead
-    ):
-        print(text, end="", flush=True)
+        print(*(printable(str(path)) for path in written), sep="\n")
+    elif stream:
+        for text in arobert_tf.punctuate_stream(
+            read_live(in_encoding(file, encoding)), lookahead=lookahead, **options
+        ):
+            print_transcript(text)
+    else:
+        print_transcript(arobert_tf.punctuate(file, format=format, encoding=encoding, **options))
 
 
 def export(

@@ -1,7 +1,9 @@
 """Results as people read them."""
 
 import json
+import logging
 import re
+import sys
 from typing import Any
 
 from arobert_tf.phonetics.confusions import Confusions
@@ -12,6 +14,19 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 def printable(text: str) -> str:
     """The text with its control characters spelt out, so that none of a file's can steer the terminal."""
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+class PrintableLines(logging.StreamHandler):
+    """Log lines on standard error, each made `printable`."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
+
+def print_transcript(text: str) -> None:
+    """The text exactly; but on a terminal, with only its tabs and line ends as control characters."""
+    shown = re.sub(r"[^\t\r\n]+", lambda part: printable(part[0]), text) if sys.stdout.isatty() else text
+    print(shown, end="", flush=True)
 
 
 def print_json(value: Any) -> None:

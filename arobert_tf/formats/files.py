@@ -58,10 +58,15 @@ def extension(path: PathLike) -> str:
     return name.with_suffix("").suffix if name.suffix in _DECOMPRESSORS else name.suffix
 
 
+def listed(paths: Paths) -> list[PathLike]:
+    """One path or several, as a list."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
 def find_files(patterns: Paths, encoding: str | None = None) -> list[PathLike]:
     """Expand files, folders and globs, in a stable order. Folders contribute no hidden files."""
     found: list[PathLike] = []
-    for pattern in [patterns] if isinstance(patterns, str | os.PathLike) else patterns:
+    for pattern in listed(patterns):
         path = as_path(pattern)
         if pattern == STANDARD_INPUT or (path.exists() and not path.is_dir()):
             found.append(in_encoding(pattern, encoding))

@@ -4,6 +4,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
+from arobert_tf.errors import require
 from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.formats.stored import StoredFormat
 from arobert_tf.formats.vocabulary import Vocabulary
@@ -29,6 +32,28 @@ class EncoderConfig:
     segments: int = 2
     activation: str = "gelu"
     epsilon: float = 1e-12
+
+    def __post_init__(self) -> None:
+        *sizes, activation, epsilon = vars(self).values()
+        if not all(type(size) is int and size > 0 for size in sizes) or self.width % self.heads:
+            raise ValueError(f"{sizes} are not the sizes of an encoder")
+        if activation not in ("gelu", "gelu_tanh") or not 0 < epsilon < 1:
+            raise ValueError(f"no encoder has the activation {activation!r} with epsilon {epsilon!r}")
+
+    def check_weights(self, weights: Weights, source: object) -> None:
+        """Refuse weights of another shape, before any memory is taken for this one."""
+        last = f"blocks/{self.layers - 1}/contract/kernel"
+        rows = {"token_embeddings": self.vocabulary_size, "position_embeddings": self.positions}
+        for name, count in (
+            rows | {"segment_embeddings": self.segments, last: self.feed_forward_width}
+        ).items():
+            fits = np.shape(weights.get(f"encoder/{name}", 0)) == (count, self.width)
+            require(fits, f"does not have the {name} that {MANIFEST} describes", source)
+        require(
+            f"encoder/blocks/{self.layers}/contract/kernel" not in weights,
+            f"has more layers than {MANIFEST} says",
+            source,
+        )
 
 
 SIZES = {"tiny": (2, 128, 2, 512), "base": (12, 768, 12, 3072)}

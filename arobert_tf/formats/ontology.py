@@ -1,5 +1,6 @@
 """The values that each slot can take."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
@@ -69,6 +70,11 @@ def _from_json(path: PathLike) -> Iterator[tuple[str, list[str]]]:
     for slot, values in slots.items():
         if not isinstance(values, str | list):
             raise InputError(f"the slot {slot!r} should have a list of values, or name a file of them", path)
+        require(
+            isinstance(values, list) or not re.search("[\0\ud800-\udfff]", values),
+            f"the slot {slot!r} names no file",
+            path,
+        )
         listed = lexicon(values) if isinstance(values, str) else values
         yield slot, [json_cell(value, str(path), None).strip() for value in listed]
 

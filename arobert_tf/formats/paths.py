@@ -67,6 +67,11 @@ def _copy_file(source: Path, target: Path) -> None:
         shutil.copyfileobj(original, copy)
 
 
+def file_fault(error: Any) -> str:
+    """The system's own words at the end of TensorFlow's error about a file."""
+    return error.message.rpartition("; ")[2].splitlines()[0]
+
+
 @contextmanager
 def _gfile() -> Iterator[Any]:
     """`tf.io.gfile`, raising `OSError`. Only a URL pays for importing TensorFlow."""

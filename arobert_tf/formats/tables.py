@@ -150,9 +150,14 @@ def json_cell(value: Any, source: str, line: int | None) -> str:
     """A JSON value as the text of a cell."""
     if isinstance(value, list | dict):
         raise InputError(f"expected text or a number, not {str(value)[:60]}", source, line)
-    if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
+    return check_characters(json.dumps(value) if isinstance(value, bool) else value or "", source, line)
+
+
+def check_characters(text: str, source: str, line: int | None) -> str:
+    """The text, unless an escape in JSON made of it something that cannot be written out again."""
+    if re.search("[\ud800-\udfff]", text):
         raise InputError("holds half of a surrogate pair, which is no character", source, line)
-    return json.dumps(value) if isinstance(value, bool) else value or ""
+    return text
 
 
 def split_cells(lines: Iterable[str], separator: str, source: str, strict: bool = True) -> _Cells:

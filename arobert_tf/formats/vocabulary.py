@@ -15,6 +15,7 @@ from arobert_tf.formats.stored import StoredFormat
 
 FILE_NAME = "vocabulary.json"
 FORMAT = StoredFormat("vocabulary", 1)
+_KINDS = ("wordpiece", "bpe", "unigram")
 _BERT_SPECIALS = {"pad": "[PAD]", "unknown": "[UNK]", "start": "[CLS]", "end": "[SEP]", "mask": "[MASK]"}
 _ROBERTA_SPECIALS = {"pad": "<pad>", "unknown": "<unk>", "start": "<s>", "end": "</s>", "mask": "<mask>"}
 
@@ -75,7 +76,10 @@ class Vocabulary:
     def load(cls, folder: Path) -> Self:
         """Read a folder's `vocabulary.json`."""
         with FORMAT.read(folder / FILE_NAME) as content:
-            return cls(**content)
+            vocabulary = cls(**content)
+            if vocabulary.kind not in _KINDS or {*map(type, vocabulary.tokens)} != {str}:
+                raise ValueError("its kind or its tokens are not those of a vocabulary")
+            return vocabulary
 
     @classmethod
     def learn(cls, words: Iterable[str], size: int) -> Self:

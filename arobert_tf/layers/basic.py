@@ -1,15 +1,31 @@
 """Dense, layer norm and GELU over flat [tokens, width] states, with gradients that save passes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+_about_to_load = ContextVar("about_to_load", default=False)
+
+
+@contextmanager
+def about_to_load() -> Iterator[None]:
+    """Layers built here start at zero. Drawing weights that will be replaced takes seconds."""
+    token = _about_to_load.set(True)
+    try:
+        yield
+    finally:
+        _about_to_load.reset(token)
+
 
 def initializer(width: int) -> keras.initializers.Initializer:
     """BERT's 0.02 at base size, and wider for narrower models, which otherwise start slowly."""
+    if _about_to_load.get():
+        return keras.initializers.Zeros()
     return keras.initializers.TruncatedNormal(stddev=0.02 * math.sqrt(768 / width))
 
 
@@ -65,4 +81,7 @@ def _row_mean(states: tf.Tensor) -> tf.Tensor:
 
 def gelu(states: tf.Tensor, activation: str) -> tf.Tensor:
     """`gelu`, or its approximation `gelu_tanh`."""
-    return tf.nn.gelu(states, approximate=activation == "gelu_tanh")
+    if activation == "gelu_tanh":
+        return tf.nn.gelu(states, approximate=True)
+    # TensorFlow's own goes through erfc, and takes twice as long.
+    return states * (0.5 + 0.5 * tf.math.erf(states * math.sqrt(0.5)))

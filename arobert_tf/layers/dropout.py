@@ -27,7 +27,8 @@ class KeyedDropout:
     """
 
     def __init__(self, rate: float, keys: tf.Tensor | None, packing: Packing, config: EncoderConfig) -> None:
-        self._active = keys is not None and rate > 0
+        self.is_training = keys is not None
+        self._active = self.is_training and rate > 0
         if not self._active:
             return
         self._state_masks = tf.constant(_mask_bank(rate, config.width))
@@ -49,10 +50,11 @@ class KeyedDropout:
         return tf.gather(self._state_masks, self._pick(keys))
 
     def attention(self, weights: tf.Tensor, heads: int) -> tf.Tensor:
-        """Drop entries of [batch, heads, length, length]."""
+        """Drop entries of [batch, heads, queries, length], whose queries are a row's first tokens or all."""
         if not self._active:
             return weights
-        return weights * tf.gather(self._attention_masks, self._pick(self._grid_keys[:, None, :], (heads, 1)))
+        keys = self._grid_keys[:, None, : tf.shape(weights)[2]]
+        return weights * tf.gather(self._attention_masks, self._pick(keys, (heads, 1)))
 
 
 def dropped(states: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:

@@ -8,68 +8,10 @@ import numpy as np
 import tensorflow as tf
 
 from arobert_tf.formats.model_folder import EncoderConfig
-from arobert_tf.layers.basic import LayerNorm, Projection, gelu, initializer, normalize, project
+from arobert_tf.layers.basic import LayerNorm, initializer
+from arobert_tf.layers.block import TransformerBlock
 from arobert_tf.layers.dropout import KeyedDropout, dropped
 from arobert_tf.layers.packing import Packing
-
-_SIZES = 2 ** np.arange(6, 24, dtype=np.int32)
-
-
-class TransformerBlock(keras.layers.Layer):
-    """Self-attention and a feed-forward network, each followed by a residual sum and layer norm."""
-
-    def __init__(self, config: EncoderConfig, **kwargs: Any) -> None:
-        super().__init__(dtype="float32", **kwargs)
-        self.config = config
-        self.query_key_value = Projection(config.width, 3 * config.width)
-        self.attention_output = Projection(config.width, config.width)
-        self.attention_norm = LayerNorm(config.width, config.epsilon)
-        self.expand = Projection(config.width, config.feed_forward_width)
-        self.contract = Projection(config.feed_forward_width, config.width)
-        self.output_norm = LayerNorm(config.width, config.epsilon)
-        self.built = True
-
-    def transform(
-        self,
-        states: tf.Tensor,
-        packing: Packing,
-        dropout: KeyedDropout,
-        precision: str,
-        wanted: tf.Tensor | None,
-        xla: bool,
-    ) -> tf.Tensor:
-        """New states for all tokens, or for the `wanted` ones alone."""
-        queries, keys, values = packing.split_heads(self.query_key_value(states, precision=precision))
-        scores = tf.matmul(queries * queries.shape[-1] ** -0.5, keys, transpose_b=True)
-        shares = dropout.attention(tf.nn.softmax(scores + packing.attention_bias), self.config.heads)
-        attended = packing.join_heads(tf.matmul(shares, values), wanted)  # [tokens, width]
-        if wanted is not None:
-            states = tf.gather(states, wanted)
-        rows = (attended, states, dropout.mask(wanted), dropout.mask(wanted))
-        layers = (self.attention_output, self.attention_norm, self.expand, self.contract, self.output_norm)
-        weights = [[tf.convert_to_tensor(weight) for weight in layer.weights] for layer in layers]
-        options = (self.config.activation, self.config.epsilon, precision)
-        if not xla:
-            return _feed_forward(rows, weights, *options)
-        # XLA compiles once a shape, so the number of tokens is rounded up to one of a few.
-        count = tf.shape(states)[0]
-        step = tf.reduce_max(tf.where(count // 4 >= _SIZES, _SIZES, _SIZES[0]))
-        padded = tuple(None if part is None else tf.pad(part, [[0, -count % step], [0, 0]]) for part in rows)
-        return _compiled_feed_forward(padded, weights, *options)[:count]
-
-
-def _feed_forward(rows: Any, weights: Any, activation: str, epsilon: float, precision: str) -> tf.Tensor:
-    """All of a block after attention. It works on each token alone, and is most of the arithmetic."""
-    attended, states, first_mask, second_mask = rows
-    output, first_norm, expand, contract, second_norm = weights
-    update = dropped(project(attended, output[0], output[1], precision), first_mask)
-    states = normalize(states + update, first_norm[0], first_norm[1], epsilon)
-    expanded = gelu(project(states, expand[0], expand[1], precision), activation)
-    update = dropped(project(expanded, contract[0], contract[1], precision), second_mask)
-    return normalize(states + update, second_norm[0], second_norm[1], epsilon)
-
-
-_compiled_feed_forward = tf.function(_feed_forward, jit_compile=True, autograph=False)
 
 
 @keras.saving.register_keras_serializable(package="arobert_tf")
@@ -108,6 +50,18 @@ class Encoder(keras.layers.Layer):
         layer does no dense work for the others. Dropout is on if `inputs` has `dropout_keys`, one
         integer below 2**31 for each row.
         """
+        states, packing, dropout = self._before_last_block(inputs)
+        wanted = None if wanted is None else tf.gather_nd(packing.token_at, wanted)
+        attended = self.blocks[-1].attend(states, packing, dropout, self.compute_dtype, wanted)
+        return self._feed_forward(self.blocks[-1], attended, states, dropout, wanted), packing
+
+    def first_state(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
+        """The state of each row's first token, [batch, width]. The last layer then costs next to nothing."""
+        states, packing, dropout = self._before_last_block(inputs)
+        attended = self.blocks[-1].attend_from_first(states, packing, dropout)
+        return self._feed_forward(self.blocks[-1], attended, states, dropout, packing.token_at[:, 0])
+
+    def _before_last_block(self, inputs: dict[str, tf.Tensor]) -> tuple[tf.Tensor, Packing, KeyedDropout]:
         packing = Packing(inputs["padding_mask"], self.config.heads)
         dropout = KeyedDropout(self.dropout, inputs.get("dropout_keys"), packing, self.config)
         states = tf.gather(self.token_embeddings.value, packing.pack(inputs["token_ids"]))
@@ -120,11 +74,21 @@ class Encoder(keras.layers.Layer):
         if "extra_embeddings" in inputs:
             states += tf.gather_nd(inputs["extra_embeddings"], tf.stack([packing.rows, packing.columns], 1))
         states = dropped(self.embedding_norm(states), dropout.mask())
-        xla = self.xla and "dropout_keys" in inputs
         for block in self.blocks[:-1]:
-            states = block.transform(states, packing, dropout, self.compute_dtype, None, xla)
-        wanted = None if wanted is None else tf.gather_nd(packing.token_at, wanted)
-        return self.blocks[-1].transform(states, packing, dropout, self.compute_dtype, wanted, xla), packing
+            attended = block.attend(states, packing, dropout, self.compute_dtype, None)
+            states = self._feed_forward(block, attended, states, dropout, None)
+        return states, packing, dropout
+
+    def _feed_forward(
+        self,
+        block: TransformerBlock,
+        attended: tf.Tensor,
+        states: tf.Tensor,
+        dropout: KeyedDropout,
+        wanted: Any,
+    ) -> tf.Tensor:
+        xla = self.xla and dropout.is_training
+        return block.feed_forward(attended, states, dropout, self.compute_dtype, wanted, xla)
 
     def mean_state(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
         """The mean of each row's states, [batch, width]."""

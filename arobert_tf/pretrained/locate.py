@@ -40,7 +40,9 @@ def find_encoder(encoder: PathLike) -> Pretrained:
         if "class_name" in description:
             return read_keras_hub(name, description, fetch)
         return read_hugging_face(name, description, fetch, checkpoint)
-    except (KeyError, TypeError) as error:
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"does not describe an encoder that loads here ({error!r})", path) from None
 
 
@@ -76,9 +78,8 @@ def _from_hugging_face(name: str, file: str) -> Path | None:
         ):
             return None
         reason = str(error).strip().splitlines()[0]
-        raise InputError(
-            f"no such folder, and Hugging Face did not give its {file} ({reason})", name
-        ) from None
+        cause = f"could not be reached for its {file}" if offline else f"did not give its {file} ({reason})"
+        raise InputError(f"no such folder, and Hugging Face {cause}", name) from None
 
 
 def _from_keras_hub(name: str, file: str) -> Path | None:

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.capu import CapuScheme
-from arobert_tf.formats.paths import PathLike, as_path
+from arobert_tf.formats.paths import PathLike, as_path, file_fault
 from arobert_tf.formats.stored import StoredFormat
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.phonetics.neighbors import NeighborTable
@@ -57,7 +57,7 @@ def write_records(path: Path, records: Iterable[bytes]) -> None:
             for record in records:
                 writer.write(record)
     except tf.errors.OpError as error:
-        raise OSError(error.message.rpartition("; ")[2]) from None
+        raise OSError(file_fault(error)) from None
 
 
 def read_records(paths: list[str]) -> tf.data.Dataset:

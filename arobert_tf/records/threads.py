@@ -24,7 +24,7 @@ def write_shards(files: list[PathLike], pack: Packer, folder: Path) -> Totals:
         pack("")  # Builds and traces the tokenizer once, before the threads share it.
         documents = (document for file in files for document in read_documents(file))
         with progress("Packing", None) as report:
-            for packed, more in _in_parallel(pack, documents):
+            for packed, more in in_parallel(pack, documents, os.process_cpu_count() or 1):
                 yield from packed
                 report(totals.add(more).examples, "examples")
 
@@ -35,13 +35,14 @@ def write_shards(files: list[PathLike], pack: Packer, folder: Path) -> Totals:
     return totals
 
 
-def _in_parallel[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, reading only a few items ahead. TensorFlow lets go of the interpreter while it tokenises."""
-    cores = os.process_cpu_count() or 1
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """`map`, reading only a few items ahead. TensorFlow lets go of the interpreter while a graph runs."""
     running: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(cores) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > 2 * cores:
+            if len(running) > 2 * threads:
                 yield running.popleft().result()
         yield from (future.result() for future in running)

@@ -10,15 +10,15 @@ import tensorflow as tf
 from arobert_tf.errors import require
 from arobert_tf.formats.files import in_encoding
 from arobert_tf.formats.outputs import atomic_output
-from arobert_tf.formats.paths import PathLike, as_path
+from arobert_tf.formats.paths import PathLike, as_path, file_fault
 from arobert_tf.layers.named_weights import named_variables
 from arobert_tf.serving.guards import on_token_ids, with_size_limit
 from arobert_tf.serving.requests import in_session, predict_request, sample_inputs, write_warm_up
 from arobert_tf.serving.rules import broken_rules
 from arobert_tf.tasks import Model, opened, opened_for
 from arobert_tf.tasks.base import TaskModel
-from arobert_tf.tasks.commands import load_punctuator
 from arobert_tf.tasks.match.model import Matcher
+from arobert_tf.tasks.punctuate.commands import load_punctuator
 
 DEFAULT = "serving_default"
 _SAMPLE_ROWS = 3
@@ -65,7 +65,7 @@ def export(
             tf.saved_model.save(servable, str(folder), signatures, options)
             _check_and_warm(folder, functions, loaded)
         except tf.errors.OpError as error:
-            raise OSError(error.message.rpartition("; ")[2]) from None
+            raise OSError(file_fault(error)) from None
     return version
 
 

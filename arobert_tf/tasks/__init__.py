@@ -38,7 +38,7 @@ def load(model: PathLike) -> "TaskModel":
     manifest = ModelManifest.load(folder)
     cause = "is a pre-trained encoder with no task yet; pass it to `arobert train` as --encoder"
     require(manifest.task != ENCODER_ONLY, cause, model)
-    require(manifest.task in TASKS, f"is a {manifest.task} model, which needs a later release", model)
+    require(str(manifest.task) in TASKS, f"is a {manifest.task} model, which needs a later release", model)
     return task_class(manifest.task).from_folder(folder, manifest)
 
 

@@ -18,6 +18,7 @@ from arobert_tf.formats.tables import Columns, read_rows
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.formats.weights import read_weights
 from arobert_tf.layers import Encoder, Tokenizer
+from arobert_tf.layers.basic import about_to_load
 from arobert_tf.layers.named_weights import get_weights, named_variables, set_weights
 from arobert_tf.phonetics.confusions import FILE_NAME as CONFUSIONS
 from arobert_tf.phonetics.confusions import Confusions
@@ -130,11 +131,14 @@ class TaskModel(EncoderModel):
         """Rebuild a saved model."""
         vocabulary, confusions = Vocabulary.load(folder), Confusions.stored_in(folder)
         require(len(vocabulary) <= manifest.encoder.vocabulary_size, "has another model's vocabulary", folder)
+        weights = read_weights(folder / WEIGHTS)
+        manifest.encoder.check_weights(weights, folder / WEIGHTS)
         try:
-            model = cls(manifest, vocabulary, confusions)
-        except (KeyError, TypeError) as error:
+            with about_to_load():
+                model = cls(manifest, vocabulary, confusions)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"is damaged ({error!r})", folder / MANIFEST) from None
-        set_weights(model, read_weights(folder / WEIGHTS), folder / WEIGHTS)
+        set_weights(model, weights, folder / WEIGHTS)
         return model
 
     @staticmethod

@@ -1,29 +1,47 @@
 """Make batches of rows: of similar length to answer, and padded to train on."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from arobert_tf.records.threads import in_parallel
+
 Outputs = dict[str, list[Any]]
 # Rows times the longest row's characters: enough to keep the cores busy, few enough to stay in cache.
-_CHARACTERS_PER_CALL = 8192
+_CHARACTERS_PER_CALL = 2048
+# One call alone leaves cores idle during its many small operations.
+_CALLS_AT_ONCE = 2
+_Row = tuple[str, ...]
 
 
-def run_in_batches(function: Callable[..., dict[str, tf.Tensor]], *columns: Sequence[str]) -> Outputs:
-    """The batch-first outputs of a function of strings, as one array or scalar a row."""
-    outputs: Outputs = defaultdict(list)
-    lengths = [sum(map(len, cells)) for cells in zip(*columns, strict=True)]
-    for rows in _length_batches(lengths):
-        batch = (as_strings([column[row] for row in rows]) for column in columns)
-        for name, tensor in function(*batch).items():
-            if name not in outputs:
-                outputs[name] = [None] * len(lengths)
-            array = _decode(tensor.numpy()) if tensor.dtype == tf.string else tensor.numpy()
-            for row, value in zip(rows, array.tolist() if array.ndim == 1 else array, strict=True):
-                outputs[name][row] = value
+def run_in_batches(function: Any, *columns: Sequence[str]) -> Outputs:
+    """The batch-first outputs of a `traced` function of strings, as one array or scalar a row.
+
+    Callers say the same few things again and again, so equal rows are run once.
+    """
+    rows = list(zip(*columns, strict=True))
+    if not rows:
+        return defaultdict(list)
+    # Calling the graph itself spares a fifth of the time of a short answer.
+    if not hasattr(function, "only_graph"):
+        function.only_graph = function.get_concrete_function()
+    graph, batches = function.only_graph, list(_length_batches(dict.fromkeys(rows)))
+
+    def run(batch: list[_Row]) -> dict[str, Any]:
+        tensors = graph(*map(as_strings, zip(*batch, strict=True)))
+        return {name: _by_row(tensor.numpy()) for name, tensor in tensors.items()}
+
+    results = list(in_parallel(run, batches, _CALLS_AT_ONCE) if len(batches) > 1 else map(run, batches))
+    places = {row: place for place, row in enumerate(chain.from_iterable(batches))}
+    order, outputs = [places[row] for row in rows], defaultdict(list)
+    for name in results[0]:
+        values = [value for result in results for value in result[name]]
+        outputs[name] = [values[place] for place in order]
     return outputs
 
 
@@ -35,15 +53,19 @@ def as_strings(texts: Sequence[str]) -> tf.Tensor:
 _decode = np.frompyfunc(bytes.decode, 1, 1)
 
 
-def _length_batches(lengths: list[int]) -> Iterator[list[int]]:
-    rows: list[int] = []
-    for row in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if rows and (len(rows) + 1) * (lengths[row] + 2) > _CHARACTERS_PER_CALL:
-            yield rows
-            rows = []
-        rows.append(row)
-    if rows:
-        yield rows
+def _by_row(array: np.ndarray) -> Any:
+    array = _decode(array) if array.dtype == object else array
+    return array.tolist() if array.ndim == 1 else array
+
+
+def _length_batches(rows: Iterable[_Row]) -> Iterator[list[_Row]]:
+    batch: list[_Row] = []
+    for length, row in sorted(((sum(map(len, row)), row) for row in rows), key=itemgetter(0)):
+        if batch and (len(batch) + 1) * (length + 2) > _CHARACTERS_PER_CALL:
+            yield batch
+            batch = []
+        batch.append(row)
+    yield batch
 
 
 def pad_rows(rows: Sequence[np.ndarray], filler: int) -> tuple[np.ndarray, np.ndarray]:

@@ -32,7 +32,7 @@ LABEL_SMOOTHING = 0.1
 
 
 class Classifier(ScoredModel):
-    """A dense layer on the mean of the tokens' states."""
+    """A dense layer on the first token's state; or, in a model that names no `pooling`, on the mean state."""
 
     accepts = ("noise",)
     main_metric = "accuracy"
@@ -59,10 +59,11 @@ class Classifier(ScoredModel):
         cls, train: LabelledRows, valid: LabelledRows | None, source: Pretrained, options: DataOptions
     ) -> tuple[dict[str, Any], Examples]:
         labels, tokenizer = train.label_set(valid), Tokenizer(source.vocabulary, source.config.positions)
-        return {"labels": labels}, _Utterances(train, labels, tokenizer, options)
+        return {"labels": labels, "pooling": "first"}, _Utterances(train, labels, tokenizer, options)
 
     def _logits(self, inputs: Batch) -> tf.Tensor:
-        return self.head(self.encoder.mean_state(inputs))
+        by_first = self.manifest.settings.get("pooling") == "first"
+        return self.head((self.encoder.first_state if by_first else self.encoder.mean_state)(inputs))
 
     def loss_terms(self, batch: Batch) -> dict[str, tf.Tensor]:
         losses = tf.nn.softmax_cross_entropy_with_logits(batch["targets"], self._logits(batch))

@@ -1,6 +1,6 @@
 """What a task's reader takes and returns."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Self
 
@@ -66,6 +66,14 @@ class Labelled:
         """All that a new vocabulary should cover."""
         return self.texts
 
+    def answered(self) -> list[tuple[Hashable, Hashable]]:
+        """Each row's input and its right answer, where the data has rows and people gave the answers."""
+        return []
+
+    def every_label(self) -> Iterable[Hashable]:
+        """Each label as often as it is given."""
+        return ()
+
     def evident_language(self) -> str | None:
         """Only Chinese shows in its script."""
         text = "".join(text[:1000] for text in self.texts[:1000])
@@ -85,6 +93,6 @@ def check_labels(
     """Refuse too many labels, and validation labels that training never shows."""
     cause = f"has {len(train):,} {noun}s, and the limit is {limit:,}; is the label column right?"
     require(len(train) <= limit, cause, source)
-    for label, place in valid.items():
-        if label not in train:
-            raise InputError(f"the {noun} {label!r} never appears in {source}", *place)
+    if unseen := [label for label in valid if label not in train]:
+        more = f", nor do {len(unseen) - 1} more, such as {unseen[1]!r}" if len(unseen) > 1 else ""
+        raise InputError(f"the {noun} {unseen[0]!r} never appears in {source}{more}", *valid[unseen[0]])

@@ -1,6 +1,6 @@
 """Tables in which each row has one label: what `classify` and `match` share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -30,6 +30,13 @@ class LabelledRows(Labelled):
 
     def every_text(self) -> list[str]:
         return self.texts + self.pairs
+
+    def answered(self) -> list[tuple[Hashable, Hashable]]:
+        questions = zip(self.texts, self.pairs, strict=True) if self.pairs else self.texts
+        return [*zip(questions, self.labels, strict=True)] if self.chances is None else []
+
+    def every_label(self) -> list[str]:
+        return self.labels
 
     def label_set(self, valid: Self | None) -> list[str]:
         """The labels to learn, once it is clear that they can be."""

@@ -29,6 +29,7 @@ from arobert_tf.records.batches import Batch
 from arobert_tf.tasks import load, task_class
 from arobert_tf.tasks.base import Examples, TaskModel
 from arobert_tf.tasks.data import DataOptions, Labelled
+from arobert_tf.training.checks import check_data
 from arobert_tf.training.devices import default_strategy, is_chief
 from arobert_tf.training.loop import Run, run_training
 from arobert_tf.training.settings import TrainingSettings
@@ -146,6 +147,7 @@ def plan_run(
     with strategy.scope():
         model = model_class(manifest, source.vocabulary, options.confusions)
         model.start_from(source)
+    check_data(training, validation, model.tokenizer)
 
     batches = partial(_batches, examples, batch_size, settings.seed)
     identity = digest([training, validation], default=_contents, skipkeys=True)

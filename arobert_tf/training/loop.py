@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from arobert_tf.errors import require
+from arobert_tf.errors import InputError, require
 from arobert_tf.formats.model_folder import MANIFEST
 from arobert_tf.formats.outputs import atomic_output
-from arobert_tf.formats.paths import PathLike, copy_files
+from arobert_tf.formats.paths import PathLike, copy_files, file_fault
 from arobert_tf.formats.weights import Weights
 from arobert_tf.layers.named_weights import get_weights, set_weights
 from arobert_tf.progress import log, progress
 from arobert_tf.records.batches import Batch
 from arobert_tf.tasks.base import EncoderModel
 from arobert_tf.training.devices import choose_precision, from_chief, is_chief
+from arobert_tf.training.interrupts import deferred_interrupt
 from arobert_tf.training.settings import TrainingSettings
 from arobert_tf.training.step import GRADIENT_NORM, TrainingStep
 from arobert_tf.training.workspace import Workspace, digest
@@ -84,8 +85,10 @@ def _train_and_write(run: Run, workspace: Workspace, out: PathLike, overwrite: b
         with atomic_output(out, overwrite, MANIFEST) as folder:
             model.write(folder, compact)
             copy_files(workspace.logs, folder / workspace.logs.name)
-    except BaseException:
+    except BaseException as error:
         workspace.remove_unless_resumable()
+        if isinstance(error, tf.errors.OpError) and str(workspace.logs) in error.message:
+            raise InputError(f"could not be written: {file_fault(error)}", workspace.logs) from None
         raise
     workspace.remove()
 
@@ -113,6 +116,7 @@ def _train(run: Run, workspace: Workspace, saved: Weights) -> Weights:
     with (
         closing(tf.summary.create_file_writer(str(workspace.logs))) as writer,
         progress("Training", run.steps) as report,
+        deferred_interrupt() as interrupted,
     ):
         for done, terms in _steps(run, update, saved):
             loss = sum(terms.values())
@@ -131,10 +135,13 @@ def _train(run: Run, workspace: Workspace, saved: Weights) -> Weights:
                 if not best or score >= best[_BEST + "score"]:
                     kept = {**get_weights(run.model), "score": np.array(score)}
                     best = {_BEST + name: array for name, array in kept.items()}
-            if time.monotonic() - last_saved >= run.settings.checkpoint_seconds:
+            stopping = interrupted.is_set()
+            if stopping or time.monotonic() - last_saved >= run.settings.checkpoint_seconds:
                 state = {name: variable.numpy() for name, variable in update.state.items()}
                 workspace.save({**state, **best, "step": np.array(done)})
                 last_saved = time.monotonic()
+            if stopping:
+                raise KeyboardInterrupt(f"Step {done} is saved; repeat the command to go on.")
     return best
 
 

@@ -1,28 +1,22 @@
 """Pre-train an encoder on prepared records."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import keras
-import numpy as np
 import tensorflow as tf
 
 from arobert_tf.errors import require, require_choice
 from arobert_tf.formats.model_folder import MANIFEST, SIZES, ModelManifest
 from arobert_tf.formats.outputs import check_free
 from arobert_tf.formats.paths import PathLike, as_path
-from arobert_tf.phonetics.confusions import Confusions
-from arobert_tf.pretrained.locate import find_encoder, find_vocabulary
-from arobert_tf.pretrained.source import Pretrained, untrained
+from arobert_tf.pretrained.source import Pretrained
 from arobert_tf.progress import log
-from arobert_tf.records.batches import masked_batches
-from arobert_tf.records.folder import MANIFEST as RECORDS_MANIFEST
-from arobert_tf.records.folder import Records
-from arobert_tf.records.masked import MaskedRecords
 from arobert_tf.tasks import ENCODER_ONLY
 from arobert_tf.tasks.pretraining import PretrainingModel
+from arobert_tf.training.corpora import Corpus, open_corpus
 from arobert_tf.training.devices import default_strategy
 from arobert_tf.training.loop import Run, run_training
 from arobert_tf.training.settings import TrainingSettings
@@ -57,10 +51,11 @@ def pretrain(
     require_choice("size", size or "tiny", SIZES)
     settings, strategy = settings or TrainingSettings(), strategy or default_strategy()
     check_free(out, overwrite, MANIFEST)
-    is_ours = (as_path(records) / RECORDS_MANIFEST).is_file()
-    opened = Records.open(records) if is_ours else MaskedRecords.open(records)
-    weights = _objective_weights(objectives, opened, records)
-    source = _starting_point(opened, records, size or "tiny", encoder, vocabulary)
+    corpus = open_corpus(records)
+    weights = _objective_weights(objectives, corpus.objectives, records)
+    source = corpus.start(size or "tiny", encoder, vocabulary)
+    cause = f"has {source.config.positions} positions, but the records' examples have {corpus.length}"
+    require(source.config.positions >= corpus.length, cause, source.name)
 
     batch_size = settings.batch_size or 32
     # From 2e-3 for a new tiny encoder to 5e-5 for a trained base one.
@@ -68,73 +63,32 @@ def pretrain(
     settings = replace(settings, batch_size=batch_size, learning_rate=settings.learning_rate or rate)
     keras.utils.set_random_seed(settings.seed)
     with strategy.scope():
-        model = build_model(opened, source, weights)
+        model = build_model(corpus, source, weights)
     log.info("Pre-training with %s for %d steps.", " + ".join(weights), steps)
-    if isinstance(opened, Records):
-        batches = partial(masked_batches, opened, batch_size, settings.seed, mask=set(weights) != {"capu"})
-    else:
-        batches = partial(opened.batches, len(source.vocabulary), batch_size, settings.seed)
-    identity = asdict(opened.manifest if isinstance(opened, Records) else opened)
-    run_training(Run(model, batches, steps, settings, strategy, identity), out, overwrite, compact)
+    batches = partial(
+        corpus.batches, len(source.vocabulary), batch_size, settings.seed, set(weights) != {"capu"}
+    )
+    run_training(Run(model, batches, steps, settings, strategy, corpus.identity), out, overwrite, compact)
     return as_path(out)
 
 
-def _starting_point(
-    records: Records | MaskedRecords,
-    name: PathLike,
-    size: str,
-    encoder: PathLike | None,
-    vocabulary: PathLike | None,
-) -> Pretrained:
-    if isinstance(records, MaskedRecords):
-        cause = "does not say what its ids mean; pass either --encoder or --vocabulary"
-        require((encoder is None) != (vocabulary is None), cause, name)
-        source = find_encoder(encoder) if encoder else untrained(find_vocabulary(vocabulary or ""), size)
-        length = records.lengths["input_ids"]
-    else:
-        require(vocabulary is None, "has a vocabulary of its own, so --vocabulary is not needed", name)
-        source = untrained(records.vocabulary, size) if encoder is None else find_encoder(encoder)
-        same, length = (
-            source.vocabulary.digest() == records.manifest.vocabulary_sha256,
-            records.manifest.length,
-        )
-        require(
-            same, f"has another vocabulary than {name}; prepare the text with --encoder {encoder}", encoder
-        )
-    cause = f"has {source.config.positions} positions, but the records' examples have {length}"
-    require(source.config.positions >= length, cause, source.name)
-    return source
-
-
-def build_model(
-    records: Records | MaskedRecords, source: Pretrained, weights: dict[str, float]
-) -> PretrainingModel:
+def build_model(corpus: Corpus, source: Pretrained, weights: dict[str, float]) -> PretrainingModel:
     """The model at the start of pre-training."""
-    manifest, confusions = ModelManifest(ENCODER_ONLY, source.language, source.config), source.confusions
+    manifest = ModelManifest(ENCODER_ONLY, corpus.language or source.language, source.config)
     manifest.training = {"started_from": source.name, "objectives": weights}
-    if isinstance(records, Records):
-        manifest.language, confusions = (
-            records.manifest.language,
-            Confusions.stored_in(records.folder) or confusions,
-        )
-        if "capu" in weights:
-            manifest.task, manifest.settings = "punctuate", dict(records.manifest.capu or {})
-        vocabulary, (counts, tables) = records.vocabulary, records.neighbors()
-    else:
-        vocabulary, counts, tables = source.vocabulary, np.ones(len(source.vocabulary)), {}
-    model = PretrainingModel(manifest, vocabulary, confusions, weights, tables)
+    if "capu" in weights:
+        manifest.task, manifest.settings = "punctuate", dict(corpus.capu or {})
+    vocabulary = corpus.vocabulary or source.vocabulary
+    counts, tables = corpus.neighbors(vocabulary)
+    model = PretrainingModel(manifest, vocabulary, corpus.confusions or source.confusions, weights, tables)
     model.start_from(source)
     model.expect(counts)
     return model
 
 
 def _objective_weights(
-    objectives: str | Iterable[str] | None, records: Records | MaskedRecords, source: PathLike
+    objectives: str | Iterable[str] | None, available: list[str], source: PathLike
 ) -> dict[str, float]:
-    if isinstance(records, Records):
-        available = ["mlm", *records.manifest.tables, *(["capu"] if records.scheme else [])]
-    else:
-        available = ["mlm", *records.tables]
     objectives = objectives.split(",") if isinstance(objectives, str) else objectives
     weights = {}
     for objective in available if objectives is None else objectives:

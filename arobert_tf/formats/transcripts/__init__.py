@@ -1,13 +1,24 @@
 """Rewrite the words of a recogniser's output file, and keep everything else in it."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from arobert_tf.errors import require, require_choice
-from arobert_tf.formats.files import BYTE_ORDER_MARK, display_name, extension, read_lines
-from arobert_tf.formats.paths import PathLike
+from arobert_tf.formats.files import (
+    BYTE_ORDER_MARK,
+    STANDARD_INPUT,
+    Paths,
+    display_name,
+    extension,
+    find_files,
+    listed,
+    read_lines,
+)
+from arobert_tf.formats.paths import PathLike, as_path
 from arobert_tf.formats.transcripts import json_segments, line_formats, subtitles
 from arobert_tf.formats.transcripts.segments import Restore
+from arobert_tf.progress import log
 
 FORMATS: dict[str, Callable[[str, Restore, str], str]] = {
     "text": line_formats.rewrite_text,
@@ -18,6 +29,7 @@ FORMATS: dict[str, Callable[[str, Restore, str], str]] = {
     "vtt": subtitles.rewrite,
     "json": json_segments.rewrite,
 }
+_EXTENSIONS = (".srt", ".vtt", ".ctm", ".tsv", ".json", ".jsonl", ".txt")
 
 
 def detect_format(content: str, suffix: str) -> str:
@@ -43,6 +55,22 @@ def rewrite_file(path: PathLike, restore: Restore, format: str | None = None) ->
     if not content.strip():
         return raw
     return raw[: len(raw) - len(content)] + FORMATS[format](content, restore, source)
+
+
+def find_transcripts(
+    paths: Paths, encoding: str | None, any_extension: bool
+) -> Iterator[tuple[PathLike, str]]:
+    """Each file with its name in its folder, unpacked. Other files there, such as videos, are counted."""
+    for path in listed(paths):
+        require(path != STANDARD_INPUT, "--out needs files or folders, not standard input")
+        files, is_folder = find_files(path, encoding), as_path(path).is_dir()
+        chosen = [file for file in files if any_extension or not is_folder or extension(file) in _EXTENSIONS]
+        require(chosen, f"holds no {', '.join(_EXTENSIONS)} file; for others pass --format", path)
+        if others := sorted(set(map(str, files)) - set(map(str, chosen))):
+            log.info("%s: %d other files, such as %s, are passed over.", path, len(others), others[0])
+        for file in chosen:
+            name = os.path.relpath(file, path) if is_folder else as_path(file).name
+            yield file, re.sub(r"(?i)\.[gx]z$", "", name)
 
 
 def read_transcripts(path: PathLike) -> list[str]:

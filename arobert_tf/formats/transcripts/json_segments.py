@@ -9,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from arobert_tf.errors import require
 from arobert_tf.formats.stored import json_errors
+from arobert_tf.formats.tables import check_characters
 from arobert_tf.formats.transcripts.segments import Restore, Span, restore_segments, splice
 
 _TEXT_KEYS = ("text", "content", "word")
@@ -63,6 +64,7 @@ def _documents(content: str, source: str) -> Iterator[tuple[Span, Any]]:
     while found := anything.search(content, end):
         with json_errors(source):
             document, end = decoder.raw_decode(content, found.start())
+        check_characters(json.dumps(document, ensure_ascii=False), source, None)
         yield Span(found.start(), end, None), document
 
 

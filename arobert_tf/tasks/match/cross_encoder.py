@@ -66,12 +66,10 @@ class CrossEncoder(keras.layers.Layer):
 
     def logits(self, encoder: Encoder, inputs: Batch) -> tf.Tensor:
         """[pairs, labels]"""
-        rows = tf.range(tf.shape(inputs["token_ids"])[0])
-        first_tokens = tf.stack([rows, tf.zeros_like(rows)], axis=1)
         if "pair_features" not in inputs:
-            return self.outputs(encoder.encode(inputs, first_tokens)[0])
+            return self.outputs(encoder.first_state(inputs))
         extra = tf.einsum("blf,fw->blw", inputs["token_features"], self.token_features.kernel)
-        states, _ = encoder.encode({**inputs, "extra_embeddings": extra}, first_tokens)
+        states = encoder.first_state({**inputs, "extra_embeddings": extra})
         whole = tf.ensure_shape(inputs["pair_features"], [None, PAIR_FEATURES])
         return self.outputs(states) + self.pair_outputs(
             tf.concat([whole, tf.tanh(self.pair_features(whole))], 1)

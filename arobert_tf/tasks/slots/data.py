@@ -1,7 +1,7 @@
 """Turn items, which have no spans, into what a tagger can learn."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -43,6 +43,12 @@ class SlotTexts(Labelled):
     items: list[list[Item]] = field(default_factory=list)
     first_seen: dict[Item, str] = field(default_factory=dict)
     targets: Targets | None = None
+
+    def answered(self) -> list[tuple[Hashable, Hashable]]:
+        return [*zip(self.texts, map(frozenset, self.items), strict=False)]
+
+    def every_label(self) -> Iterable[str]:
+        return (" ".join(item[:2]) for items in self.items for item in items)
 
 
 def read_slots(files: list[PathLike], options: DataOptions) -> SlotTexts:

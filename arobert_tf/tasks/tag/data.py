@@ -1,5 +1,6 @@
 """Tagged sentences, as tokens and as words."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Self
@@ -10,7 +11,7 @@ from arobert_tf.errors import InputError, require
 from arobert_tf.formats.conll import Sentence, read_sentences
 from arobert_tf.formats.files import display_name
 from arobert_tf.formats.paths import PathLike
-from arobert_tf.formats.spans import OUTSIDE, SPAN_TAG, stretch
+from arobert_tf.formats.spans import OUTSIDE, SPAN_TAG, find_spans, stretch
 from arobert_tf.phonetics.words import split_words
 from arobert_tf.tasks.data import DataOptions, FirstSeen, Labelled
 
@@ -28,6 +29,13 @@ class TaggedTexts(Labelled):
     tokens: list[list[str]] = field(default_factory=list)
     tags: list[list[str]] = field(default_factory=list)
     targets: np.ndarray | None = None
+
+    def answered(self) -> list[tuple[Hashable, Hashable]]:
+        return [*zip(self.texts, map(tuple, self.tags), strict=False)]
+
+    def every_label(self) -> Iterator[str]:
+        for tags in self.tags:
+            yield from (span.type for span in find_spans(tags)) if self.has_spans else tags
 
     def word_counts(self) -> list[list[int]]:
         """The number of words in each token."""
