@@ -15,6 +15,7 @@ _HOMES = {
     "prepare": "records.prepare",
     "adapt": "records.tables",
     "neighbors": "records.folder",
+    "load_soft_labels": "records.folder",
     "load": "tasks",
     "load_encoder": "pretrained.loading",
     "evaluate": "evaluation.command",

@@ -4,6 +4,7 @@ import argparse
 import json
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,17 +40,21 @@ ROWS = {
 }
 # By the first word of a contender's name.
 _ENVIRONMENTS = {"transformers": "torch", "onnx": "torch", "pytorch": "torch", "addons": "addons"}
-_ROUNDS, _FEWEST_ROUNDS, _SECONDS_AN_INPUT = 7, 3, 25
+_ROUNDS, _FEWEST_ROUNDS, _SECONDS_AN_INPUT = 5, 3, 15
 
 
 def measure(name: str, data: Path) -> dict[str, Any]:
     row = ROWS[name]
     with TemporaryDirectory() as scratch, ExitStack() as stack:
-        setup, workers = Setup(data, Path(scratch), row.size), {}
-        for contender in f"{row.contenders} {row.beside}".split():
+        setup, names = Setup(data, Path(scratch), row.size), f"{row.contenders} {row.beside}".split()
+        pythons = {each: interpreter(_ENVIRONMENTS.get(each.partition("_")[0])) for each in names}
+
+        def start(contender: str) -> Worker:
             print(f"{name}: starting {contender}", file=sys.stderr)
-            python = interpreter(_ENVIRONMENTS.get(contender.partition("_")[0]))
-            workers[contender] = stack.enter_context(Worker(python, row.module, contender, setup))
+            return stack.enter_context(Worker(pythons[contender], row.module, contender, setup))
+
+        with ThreadPoolExecutor(2) as pool:
+            workers = dict(zip(names, [start(names[0]), *pool.map(start, names[1:])], strict=True))
         results = [_compare(case, workers, row) for case in workers["ours"].answers]
         if (notes := Path(scratch, "operations.json")).exists():
             operations, rate = json.loads(notes.read_text()), _product_rate()

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 Jobs = dict[str, Callable[[], Any]]
 _SECONDS_A_ROUND = 0.5
 # Kernels are generated for each shape on first sight, which a real run pays for once.
-_SECONDS_TO_WARM_UP = 2
+_SECONDS_TO_WARM_UP = 1.5
 # Thread pools spin for a while after their work, which would slow whoever comes next.
 _SECONDS_TO_SETTLE = 0.2
 _ENVIRONMENT = {

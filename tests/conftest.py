@@ -1,6 +1,7 @@
 """Small data and small models, made once for all tests."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -12,6 +13,9 @@ from hypothesis import HealthCheck, settings
 import arobert_tf
 from arobert_tf.demonstration.sample import write_sample
 
+# Workers side by side gain nothing from threads of their own. Their subprocesses inherit this.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["TF_NUM_INTRAOP_THREADS"] = "1"
 tf.config.set_logical_device_configuration(
     tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
 )

@@ -44,6 +44,13 @@ def test_alone_in_a_batch_and_exported_give_one_answer(model, exported, tmp_path
     assert stored < 1.1 * 4 * model.count_params()
 
 
+def test_it_is_traced_once_whatever_the_shapes(model):
+    for texts in (["天"], ["明天天气" * 50, ""], ["闹钟"] * 3000):
+        model.predict_text(texts)
+        model.serve(tf.constant(texts[:7]))
+    assert model.serve.experimental_get_tracing_count() == 1
+
+
 def test_invalid_bytes_and_empty_batches_are_served(model):
     assert model.serve(tf.constant([b"\xff\xfe", TEXTS[0].encode()]))["label"][1] == b"weather"
     assert model.serve(tf.constant([], tf.string))["label"].shape == [0]
@@ -96,7 +103,9 @@ def test_doubtful_data_is_counted_and_labels_stay_as_typed(encoder, write, tmp_p
         InputError, match=r"train.csv, line 2: is not UTF-8 text; name its encoding with --encoding"
     ):
         arobert_tf.train("classify", train, **options)
-    assert arobert_tf.train("classify", train, encoding="gb18030", **options).labels == ["007", "7", "NA"]
+    model = arobert_tf.train("classify", train, encoding="gb18030", **options)
+    assert model.labels == ["007", "7", "NA"]
+    assert model.manifest.training["noise"] == model.confusions.error_rate > 0
     assert [record.getMessage().removeprefix(f"{train}: ") for record in caplog.records] == [
         "1 of 47 words have unknown tokens, such as '₪₪'.",
         "1 of 3 labels have fewer than 5 examples, such as '7'.",

@@ -1,9 +1,12 @@
 import importlib
 import inspect
+import math
 import pkgutil
 import re
 import shutil
 from pathlib import Path
+
+import pytest
 
 import arobert_tf
 
@@ -19,7 +22,9 @@ def test_the_python_examples_run(sample, tmp_path, monkeypatch):
     )
     names = {}
     exec("".join(re.findall(r"```python\n(.*?)```", pages, re.DOTALL)), names)
-    assert names["text"].startswith("Good morning") and names["path"].shape == (1, 7)
+    assert names["text"].startswith("Good morning")
+    assert names["path"].numpy().tolist() == [[0, 1, 2, 0, 0, 0, 0]]
+    assert names["losses"].numpy() == pytest.approx(math.log(len(names["ids"])))
 
 
 def test_public_names_have_docstrings():

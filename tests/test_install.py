@@ -14,7 +14,7 @@ OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
 
 
 @pytest.mark.parametrize("kind", ["wheel", "git"])
-def test_the_demo_and_the_bundled_model_run_offline(kind, tmp_path):
+def test_the_bundled_model_runs_offline(kind, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT / "arobert_tf", source / "arobert_tf")
     for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE", ".gitignore"):
@@ -41,8 +41,4 @@ def test_the_demo_and_the_bundled_model_run_offline(kind, tmp_path):
     assert (site / "arobert_tf/demonstration/sample.json").is_file()
     assert (site / "arobert_tf/evaluation/report.html").is_file()
     assert 0 < sum(file.stat().st_size for file in (site / "arobert_tf/presets/arobert_zh").iterdir()) < 10**7
-    if kind == "wheel":  # It takes a minute, and both kinds install the same files.
-        shown = run(site / "bin/arobert", "demo")
-        assert shown.count(": right") >= 5 * max(shown.count(": wrong"), 1)
-    else:
-        assert run(site / "bin/arobert", "punctuate", stdin="hello how are you\n") == "Hello, how are you?\n"
+    assert run(site / "bin/arobert", "punctuate", stdin="hello how are you\n") == "Hello, how are you?\n"

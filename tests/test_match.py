@@ -82,6 +82,15 @@ def test_metrics_equal_scikit_learns(model, write):
     assert 0.5 < metrics["f1"] == pytest.approx(f1_score(true, predicted, pos_label="yes"))
 
 
+def test_one_side_with_every_row_has_the_whole_sets_metrics(model, folder, write, tmp_path):
+    valid = folder / "valid.csv"
+    said = write("said.txt", "something else\n" * len(valid.read_bytes().splitlines()[1:]))
+    metrics = arobert_tf.evaluate(model, valid, noise=0.9, reference=said, report=tmp_path / "page.html")
+    names = ("rows", "accuracy", "f1", "p_at_1")
+    assert [metrics["misheard"][name] for name in names] == pytest.approx([metrics[name] for name in names])
+    assert metrics["p_at_1"] < 1 and "P@1 against" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
 def test_p_at_1_shares_ties_and_skips_texts_with_nothing_to_choose():
     texts, scores, grades = "aabbbcdd", [2, 1, 5, 5, 1, 9, 1, 2], [1, 0, 1, 0, 1, 1, 0, 0]
     assert precision_at_1(texts, scores, grades) == {"queries": 2, "p_at_1": 0.75}

@@ -57,7 +57,10 @@ def train(
     encoder: o.Encoder = None,
     language: Annotated[str | None, Option(help="A language code.", show_default="the encoder's")] = None,
     epochs: o.Epochs = None,
-    noise: o.Noise = 0.0,
+    noise: Annotated[
+        float | None,
+        Option(help="Mishear this share of the words.", show_default="for classify, the recogniser's"),
+    ] = None,
     confusions: o.Confusions = None,
     lexicon: o.Lexicon = None,
     accent: o.Accent = None,

@@ -8,7 +8,7 @@ from arobert_tf.evaluation.report import check_report_path, write_report
 from arobert_tf.evaluation.robustness import heard_and_misheard, utterances
 from arobert_tf.formats.files import Paths, display_name, find_files, in_encoding
 from arobert_tf.formats.paths import PathLike
-from arobert_tf.formats.tables import Columns
+from arobert_tf.formats.tables import Columns, read_columns
 from arobert_tf.phonetics.confusions import choose_confusions
 from arobert_tf.tasks import Model, opened
 from arobert_tf.tasks.calibration import coverage_metrics
@@ -84,7 +84,8 @@ def evaluate(
 
 
 def _references(model: "TaskModel", rows: Labelled, files: list[PathLike], columns: Columns) -> list[str]:
-    said, count = model.read_unlabelled(files, columns)[0], len(rows.texts)
+    is_pair, count = len(model.inputs) > 1, len(rows.texts)
+    (said,) = read_columns(files, [columns.text]) if is_pair else model.read_unlabelled(files, columns)
     cause = f"has {len(said):,} rows, and {rows.source} has {count:,}; they are matched in order"
     require(len(said) == count, cause, ", ".join(map(display_name, files)))
     return said

@@ -51,6 +51,12 @@ def read_rows(
     return Table(path).rows(names, plain_text, optional)
 
 
+def read_columns(files: Iterable[PathLike], names: Sequence[str]) -> list[list[str]]:
+    """Each named column of some tables, or the lines of plain text."""
+    rows = [row.cells for file in files for row in read_rows(file, names, plain_text=True)]
+    return [[cells[at] for cells in rows] for at in range(len(names))]
+
+
 class Table:
     """A file whose first lines have been looked at. Its content can be read once."""
 

@@ -35,6 +35,11 @@ class NeighborTable(NamedTuple):
     ids: np.ndarray
     weights: np.ndarray
 
+    def soft_labels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The ids and weights with each token itself in front, [vocabulary, k + 1]."""
+        own, kept = np.arange(len(self.ids), dtype=np.int32), 1 - self.weights.sum(axis=1)
+        return np.column_stack([own, self.ids]), np.column_stack([kept, self.weights])
+
 
 def neighbor_table(
     words: Sequence[str],

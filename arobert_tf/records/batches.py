@@ -32,7 +32,7 @@ def masked_batches(
     )
     def make_batch(serialized: tf.Tensor, step_seed: tf.Tensor) -> Batch:
         return mask_words(
-            parse_examples(serialized, records), records.vocabulary, step_seed, MASKED_SHARE if mask else 0
+            _parse(serialized, records), records.vocabulary, step_seed, MASKED_SHARE if mask else 0
         )
 
     with naming_damage(paths):
@@ -66,7 +66,7 @@ def _is_damaged(path: str) -> bool:
     return False
 
 
-def parse_examples(serialized: tf.Tensor, records: Records) -> Batch:
+def _parse(serialized: tf.Tensor, records: Records) -> Batch:
     """Examples as padded [batch, length] tensors, between the start and end tokens."""
     names = ("token_ids", "word_starts", "capu_labels")
     parsed = tf.io.parse_example(serialized, dict.fromkeys(names, tf.io.RaggedFeature(tf.int64)))

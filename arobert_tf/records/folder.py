@@ -130,6 +130,13 @@ class Records:
         }
 
 
+def load_soft_labels(records: PathLike, objective: str) -> tuple[np.ndarray, np.ndarray]:
+    """Every token's `pmlm` or `ammlm` label, as ids and weights for `SparseSoftCrossEntropy`."""
+    tables = Records.open(records).neighbors()[1]
+    require(objective in tables, f"has no {objective} table; it has {list(tables)}", records)
+    return tables[objective].soft_labels()
+
+
 def neighbors(records: PathLike, token: str) -> dict[str, list[tuple[str, float]]]:
     """A token's `pmlm` and `ammlm` soft labels as (token, weight), itself first.
 

@@ -14,7 +14,7 @@ import tensorflow as tf
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.model_folder import MANIFEST, WEIGHTS, ModelManifest, write_model
 from arobert_tf.formats.paths import PathLike
-from arobert_tf.formats.tables import Columns, read_rows
+from arobert_tf.formats.tables import Columns, read_columns
 from arobert_tf.formats.vocabulary import Vocabulary
 from arobert_tf.formats.weights import read_weights
 from arobert_tf.layers import Encoder, Tokenizer
@@ -116,6 +116,7 @@ class TaskModel(EncoderModel):
     # What `answer_tokens` needs beside the ids and their mask.
     token_inputs: tuple[str, ...] = ()
     compares_sounds: ClassVar[bool] = False
+    mishears_by_default: ClassVar[bool] = False
     main_metric: str
     default_epochs: ClassVar[int]
     default_batch_size: ClassVar[int]
@@ -149,9 +150,7 @@ class TaskModel(EncoderModel):
     @classmethod
     def read_unlabelled(cls, files: list[PathLike], columns: Columns) -> list[list[str]]:
         """The texts of tables or of plain lines: a list for each of `inputs`."""
-        names = [getattr(columns, name) for name in cls.inputs]
-        rows = [row.cells for file in files for row in read_rows(file, names, plain_text=True)]
-        return [[cells[at] for cells in rows] for at in range(len(names))]
+        return read_columns(files, [getattr(columns, name) for name in cls.inputs])
 
     def as_trained(self, options: DataOptions) -> DataOptions:
         """The options, completed so that labelled data is read as it was in training."""

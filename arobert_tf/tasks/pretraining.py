@@ -136,6 +136,5 @@ class PretrainingModel(EncoderModel):
                 [targets[:, 0], tf.cast(tf.gather_nd(batch["target_slots"], targets), tf.int64)], 1
             )
             return tf.gather_nd(batch[f"{name}_ids"], slots), tf.gather_nd(batch[f"{name}_weights"], slots)
-        ids, weights = (tf.gather(column, own[:, 0]) for column in self._tables()[name])
-        # The token itself keeps whatever weight its neighbours do not take.
-        return tf.concat([own, ids], 1), tf.concat([1 - tf.reduce_sum(weights, 1, keepdims=True), weights], 1)
+        ids, weights = self._tables()[name].soft_labels()
+        return tf.gather(ids, own[:, 0]), tf.gather(weights, own[:, 0])

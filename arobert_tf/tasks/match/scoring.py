@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arobert_tf.tasks.batching import Outputs
-from arobert_tf.tasks.judged import Case, Judged, Metrics
+from arobert_tf.tasks.judged import Case, Judged, Metrics, Share, f1_share
 from arobert_tf.tasks.labels import LabelledRows, label_metrics
 from arobert_tf.tasks.match.groups import rows_by_text
 from arobert_tf.tasks.metrics import Tally
@@ -23,18 +23,21 @@ def judge_pairs(
     grade_of = dict(zip(labels, grades or (), strict=False))
     true = np.array([grade_of.get(label, 0) for label in data.labels])
     relevance = np.array(outputs.get("relevance") or true)
-    cases = []
+    cases, answers = [], (data.labels, outputs["label"])
     for rows in rows_by_text(data.texts).values():
-        accuracy = int(right[rows].sum()), len(rows)
-        if (hit := _hit(relevance[rows], true[rows])) is None:
+        hit = _hit(relevance[rows], true[rows])
+        shares: dict[str, Share] = {
+            "accuracy": (int(right[rows].sum()), len(rows)),
+            "f1": f1_share(*({row for row in rows if column[row] == labels[-1]} for column in answers)),
+            "p_at_1": (0, 0) if hit is None else (hit, 1),
+        }
+        if hit is None:
             row = rows[right[rows].argmin()]
-            answers = (f"{column[row]}: {data.pairs[row]}" for column in (data.labels, outputs["label"]))
-            cases.append(Case(rows, *answers, scores[row], {"accuracy": accuracy, "p_at_1": (0, 0)}))
+            expected, given = (f"{column[row]}: {data.pairs[row]}" for column in answers)
         else:
-            best, chosen = (data.pairs[rows[values[rows].argmax()]] for values in (true, relevance))
-            cases.append(
-                Case(rows, best, chosen, relevance[rows].max(), {"accuracy": accuracy, "p_at_1": (hit, 1)})
-            )
+            expected, given = (data.pairs[rows[values[rows].argmax()]] for values in (true, relevance))
+            row = rows[relevance[rows].argmax()]
+        cases.append(Case(rows, expected, given, (scores if hit is None else relevance)[row], shares))
     return Judged(
         metrics | precision_at_1(data.texts, relevance, true), scores.tolist(), right.tolist(), cases
     )
