@@ -30,6 +30,14 @@ def test_files_are_joined_by_id(write, name, content):
     )
 
 
+def test_long_numbers_are_not_stored(write, tmp_path):
+    pairs = write(
+        "pairs.csv", "hypothesis,reference\n打 555-0100 四点 13912345678,打 555-0199 十点 13912345678\n"
+    )
+    arobert_tf.mine(pairs, language="zh", out=tmp_path / "c.json")
+    assert not any(digits in (tmp_path / "c.json").read_text(encoding="utf-8") for digits in ("555", "139"))
+
+
 def test_utterances_on_one_side_are_counted(write, caplog):
     arobert_tf.mine(
         hypothesis=write("hyp", "u3 四 吗\nu9 好\n"), reference=write("ref", REFERENCE), language="zh"

@@ -48,6 +48,11 @@ def test_compressed_iwslt_with_clitics_and_an_empty_token(write):
     assert "".join(read_documents(table)).split() == ["i", "'m", ",", "here."]
 
 
+def test_a_title_from_a_spreadsheet_is_no_word(write):
+    table = write("a.tsv", "Talks\t\nwell\tCOMMA\nwho\tO\nknows\tQUESTION\n")
+    assert "".join(read_documents(table)).split() == ["well,", "who", "knows?"]
+
+
 def test_a_ctm_in_capitals(english, write):
     ctm = write("a.ctm", "CALL A 0.1 0.2 THANK 1.0\nCALL A 0.3 0.2 YOU 1.0\n")
     assert arobert_tf.punctuate(ctm, model=english) == "CALL A 0.1 0.2 Thank 1.0\nCALL A 0.3 0.2 you. 1.0\n"

@@ -40,7 +40,7 @@ def read_lexicon(path: PathLike) -> dict[str, Entry]:
         elif word not in entries:
             entries[word] = Entry(symbols, line)
             require(len(entries) <= MAX_WORDS, f"has over {MAX_WORDS:,} words", table.source)
-    require(entries, "has no words; each Han character is a word of its own", table.source)
+    require(entries, "has no entry for a single word, or a single Han character", table.source)
     if unusable:
         cause = "%s: %d entries, such as %r, are not one spoken word, and are not used."
         log.warning(cause, table.source, len(unusable), unusable[0])
@@ -50,5 +50,8 @@ def read_lexicon(path: PathLike) -> dict[str, Entry]:
 def _lines(table: Table) -> Iterator[tuple[int, tuple[str, str]]]:
     for number, line in enumerate(table.lines, 1):
         if entry := _COMMENT.sub("", line).strip(" \t\r\n,;"):
-            word, pronunciation, *_ = *re.split(r"[\s,;|]+", entry, maxsplit=1), ""
+            word, pronunciation, *_ = (
+                *re.split(r"\t+" if "\t" in entry else r"[\s,;|]+", entry, maxsplit=1),
+                "",
+            )
             yield number, (word.strip('"'), pronunciation.partition(",")[0])

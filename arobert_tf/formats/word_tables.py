@@ -19,6 +19,8 @@ class Layout(NamedTuple):
 
     separator: str
     mark_column: int
+    # Whether "no mark" is written O, so that a row with no label at the top is a title.
+    labels_every_word: bool = False
 
     def word_and_label(self, cells: list[str]) -> tuple[str, str | None]:
         """A row's two cells. A row that is too short has no label."""
@@ -29,7 +31,7 @@ class Layout(NamedTuple):
 
 def find_layout(head: list[str]) -> Layout | None:
     """The layout that most of a file's first lines fit, if there is one."""
-    fits: Counter[Layout] = Counter()
+    fits, labelling = Counter[Layout](), set()
     for separator in "\t,;":
         for _, cells in split_cells(head, separator, "", strict=False):
             for layout in (Layout(separator, column) for column in range(len(cells))):
@@ -37,7 +39,9 @@ def find_layout(head: list[str]) -> Layout | None:
                 # Prose has commas too, so there only a label's name counts.
                 is_label = label is not None and (label.isalpha() or (separator == "\t" and len(cells) == 2))
                 fits[layout] += bool(is_label and _mark(label) is not None and len(word.split()) == 1)
-    return next((layout for layout, rows in fits.most_common(1) if 2 * rows > _filled(head)), None)
+                labelling |= {layout} if label in ("O", "o", "0") else set()
+    best = next((layout for layout, rows in fits.most_common(1) if 2 * rows > _filled(head)), None)
+    return best and best._replace(labels_every_word=best in labelling)
 
 
 def read_word_table(lines: Iterable[str], layout: Layout, source: str) -> Iterator[str]:
@@ -47,7 +51,9 @@ def read_word_table(lines: Iterable[str], layout: Layout, source: str) -> Iterat
         if not "".join(cells).strip():
             continue
         word, label = layout.word_and_label(cells)
-        if (mark := _mark((label or "") if started else label)) is not None:
+        if not label and (started or layout.labels_every_word):
+            label = "" if started else None
+        if (mark := _mark(label)) is not None:
             if skipped > 1 and not started:
                 log.warning("%s: the words start on line %d; what is above it is not read.", source, number)
             started = True

@@ -104,11 +104,11 @@ class Confusions:
         """Read what `save` wrote."""
         with FORMAT.read(path) as content:
             tables = {name: _counts(rows) for name, rows in dict(content["tables"]).items()}
-            counts = {
+            content |= {
                 "tables": defaultdict(Counter, tables),
                 "outcomes": _counts(content.get("outcomes", [])),
             }
-            return cls(**content | counts)
+            return cls(**content)
 
     @classmethod
     def stored_in(cls, folder: Path) -> Self | None:

@@ -10,6 +10,7 @@ from arobert_tf.formats.lexicon import read_lexicon
 from arobert_tf.formats.paths import PathLike
 from arobert_tf.phonetics.own_symbols import OwnSymbols
 from arobert_tf.phonetics.sounds import Phonetics
+from arobert_tf.progress import log
 
 # Named, not imported, because each loads a dictionary.
 PHONETICS = {
@@ -53,6 +54,9 @@ def checked_lexicon(path: PathLike, language: str) -> dict[str, str]:
                 f"{' '.join(odd[0].symbols)!r} is not in the symbols of language {language}, as the rest are"
             )
             raise InputError(cause, display_name(path), odd[0].line)
+        if odd:
+            cause = "%s is not in the symbols of language %s, so only its own %d words will have sounds."
+            log.warning(cause, display_name(path), language, len(entries))
     return {word: " ".join(entry.symbols) for word, entry in entries.items()}
 
 

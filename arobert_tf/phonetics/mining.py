@@ -1,5 +1,7 @@
 """Mine one recogniser's confusions from its hypotheses and their references."""
 
+import re
+
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.files import STANDARD_INPUT, Paths, display_name, find_files, in_encoding
 from arobert_tf.formats.outputs import atomic_output, check_free
@@ -12,6 +14,8 @@ from arobert_tf.phonetics.words import said_and_heard
 from arobert_tf.progress import progress
 
 MAX_PAIR_WORDS = 100_000
+# Callers read out phone and card numbers, which must not travel on inside a model folder.
+_LONG_NUMBER = re.compile(r"\d([.-]?\d){4}")
 
 
 def mine(
@@ -57,6 +61,8 @@ def mine(
     require(confusions.errors, "every hypothesis equals its reference, so there are no errors to mine", names)
     cause = f"no word of language {confusions.language!r} was heard as another, so there is nothing to mine"
     require(confusions.tables, cause, names)
+    for outcome in [outcome for outcome in confusions.outcomes if _LONG_NUMBER.search(" ".join(outcome))]:
+        del confusions.outcomes[outcome]
     if out is not None:
         with atomic_output(out, overwrite) as draft:
             confusions.save(draft)

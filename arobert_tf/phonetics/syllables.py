@@ -46,7 +46,7 @@ class SyllablePhonetics(Phonetics):
         numbers, tables = self._numbered(sounds), self._agreement_tables()
         for said in numbers.T:
             parts = zip(_WEIGHTS, tables, said, numbers, strict=True)
-            yield sum(weight * table[own, heard] for weight, table, own, heard in parts)
+            yield np.sum([weight * table[own, heard] for weight, table, own, heard in parts], axis=0)
 
     def ammlm_scores(
         self, sounds: Sequence[Sound], counts: PartCounts, as_printed: bool

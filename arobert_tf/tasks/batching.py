@@ -54,8 +54,8 @@ _decode = np.frompyfunc(bytes.decode, 1, 1)
 
 
 def _by_row(array: np.ndarray) -> Any:
-    array = _decode(array) if array.dtype == object else array
-    return array.tolist() if array.ndim == 1 else array
+    values: Any = _decode(array) if array.dtype == object else array
+    return values.tolist() if values.ndim == 1 else values
 
 
 def _length_batches(rows: Iterable[_Row]) -> Iterator[list[_Row]]:

@@ -153,9 +153,9 @@ class SlotFiller(ScoredModel):
         given = [[tuple(item) for item in answer["semantic"]] for answer in answers]
         cases = []
         for row, (wanted, found) in enumerate(zip(true, map(set, given), strict=True)):
-            shown = ("; ".join(sorted(map(" ".join, items))) for items in (wanted, found))
+            expected, shown = ("; ".join(sorted(map(" ".join, items))) for items in (wanted, found))
             shares = {"accuracy": (wanted == found, 1), "f1": f1_share(wanted, found)}
-            cases.append(Case([row], *shown, min(answers[row]["scores"], default=0), shares))
+            cases.append(Case([row], expected, shown, min(answers[row]["scores"], default=0), shares))
         tally = Tally.of_sets(true, [set(items) for items in given], label_at=1)
         accuracy = sum(case.shares["accuracy"][0] for case in cases) / len(true)
         metrics = {"rows": len(true), "accuracy": accuracy, **tally.micro(), "slots": tally.by_label()}

@@ -37,12 +37,12 @@ def tag_cases(data: TaggedTexts, predicted: Rows, scores: Sequence[float]) -> li
             )
             for tags in (true, given)
         )
-        shown = (
+        missed, mistaken = (
             "; ".join(f"{kind}: {join_words(tokens[start:end])}" for kind, start, end in sorted(spans))
             for spans in (wanted - found, found - wanted)
         )
         shares: dict[str, Share] = {"accuracy": (sum(map(str.__eq__, true, given)), len(true))}
-        cases.append(Case([row], *shown, scores[row], shares | {"f1": f1_share(wanted, found)}))
+        cases.append(Case([row], missed, mistaken, scores[row], shares | {"f1": f1_share(wanted, found)}))
     return cases
 
 
