@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from arobert_tf.formats.capu import CASES, CapuScheme
 from arobert_tf.layers.basic import Projection
+from arobert_tf.layers.chunks import moved_left
 from arobert_tf.layers.crf import CRF, FORBIDDEN
 
 NO_LABEL = -1
@@ -38,10 +39,7 @@ class CapuHead(keras.layers.Layer):
         [words, width] for the places that have one.
         """
         starts_word = labels != NO_LABEL
-        lengths = tf.reduce_sum(tf.cast(starts_word, tf.int32), axis=1)
-        cells = tf.cast(tf.where(tf.sequence_mask(lengths, tf.shape(labels)[1])), tf.int32)
-        shape = [tf.shape(labels)[0], tf.shape(labels)[1], self.crf.tags]
-        emissions = tf.scatter_nd(cells, self.emissions(states), shape)
+        emissions, lengths = moved_left(self.emissions(states), starts_word)
         penalties = tf.gather(tf.constant(self._penalties, tf.float32), tf.boolean_mask(labels, starts_word))
-        right_paths = self.crf.log_partition(emissions + tf.scatter_nd(cells, penalties, shape), lengths)
+        right_paths = self.crf.log_partition(emissions + moved_left(penalties, starts_word)[0], lengths)
         return self.crf.log_partition(emissions, lengths) - right_paths

@@ -6,6 +6,8 @@ from typing import Any
 import tensorflow as tf
 
 _WORDS_PADDED_AT_ONCE = 65_536
+# One slice alone leaves cores idle during its many small operations.
+SLICES_AT_ONCE = 2
 
 
 def in_chunks(work: Callable[[slice], Any], count: tf.Tensor, size: tf.Tensor | int, specs: Any) -> Any:
@@ -22,7 +24,9 @@ def in_chunks(work: Callable[[slice], Any], count: tf.Tensor, size: tf.Tensor | 
 
     flat = tf.nest.flatten(specs)
     arrays = [tf.TensorArray(spec.dtype, calls, infer_shape=False, element_shape=spec.shape) for spec in flat]
-    _, arrays = tf.while_loop(lambda call, _: call < calls, step, (0, arrays), parallel_iterations=1)
+    _, arrays = tf.while_loop(
+        lambda call, _: call < calls, step, (0, arrays), parallel_iterations=SLICES_AT_ONCE
+    )
     joined = [tf.ensure_shape(array.concat(), spec.shape) for array, spec in zip(arrays, flat, strict=True)]
     return tf.nest.pack_sequence_as(specs, joined)
 
@@ -45,6 +49,14 @@ def over_padded_rows(
         return tf.boolean_mask(result, tf.sequence_mask(lengths[chosen], tf.shape(result)[1]))
 
     return in_chunks(some, tf.size(lengths), _WORDS_PADDED_AT_ONCE // longest(lengths), spec)
+
+
+def moved_left(values: tf.Tensor, present: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Flat `values` of the true cells of [batch, length], as rows without holes; and the rows' lengths."""
+    lengths, shape = tf.math.count_nonzero(present, axis=1), tf.shape(present, tf.int64)
+    cells = tf.where(tf.sequence_mask(lengths, shape[1]))
+    rows = tf.scatter_nd(cells, values, tf.concat([shape, tf.shape(values, tf.int64)[1:]], 0))
+    return tf.ensure_shape(rows, [None, None, *values.shape[1:]]), lengths
 
 
 def longest(lengths: tf.Tensor) -> tf.Tensor:

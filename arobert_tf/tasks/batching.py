@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from arobert_tf.layers.chunks import SLICES_AT_ONCE
 from arobert_tf.records.threads import in_parallel
 
 Outputs = dict[str, list[Any]]
 # Rows times the longest row's characters: enough to keep the cores busy, few enough to stay in cache.
 _CHARACTERS_PER_CALL = 2048
-# One call alone leaves cores idle during its many small operations.
-_CALLS_AT_ONCE = 2
 _Row = tuple[str, ...]
 
 
@@ -36,7 +35,7 @@ def run_in_batches(function: Any, *columns: Sequence[str]) -> Outputs:
         tensors = graph(*map(as_strings, zip(*batch, strict=True)))
         return {name: _by_row(tensor.numpy()) for name, tensor in tensors.items()}
 
-    results = list(in_parallel(run, batches, _CALLS_AT_ONCE) if len(batches) > 1 else map(run, batches))
+    results = list(in_parallel(run, batches, SLICES_AT_ONCE) if len(batches) > 1 else map(run, batches))
     places = {row: place for place, row in enumerate(chain.from_iterable(batches))}
     order, outputs = [places[row] for row in rows], defaultdict(list)
     for name in results[0]:

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from arobert_tf.layers import CRF, Encoder, Tokenizer
 from arobert_tf.layers.basic import Projection
-from arobert_tf.layers.chunks import over_padded_rows
+from arobert_tf.layers.chunks import moved_left, over_padded_rows
 from arobert_tf.layers.crf import FORBIDDEN
 from arobert_tf.layers.windows import read_words
 from arobert_tf.layers.words import Reading, Words, narrow_splits
@@ -76,20 +76,17 @@ class TagHead(keras.layers.Layer):
         at, rows = tf.where(batch["is_read"]), tf.shape(batch["is_read"], tf.int64)[0]
         outputs, targets = self.outputs(encoder.encode(batch, at)[0]), tf.gather_nd(batch["targets"], at)
         logits = outputs[:, : self.crf.tags] + more_logits
-
-        def by_row(values: tf.Tensor) -> tf.RaggedTensor:
-            return tf.RaggedTensor.from_value_rowids(values, at[:, 0], rows, validate=False)
-
         if self._learns_transitions:
-            lengths, length = by_row(logits).row_lengths(), tf.shape(batch["is_read"], tf.int64)[1]
-            cells = tf.where(tf.sequence_mask(lengths, length))
-            emissions = tf.scatter_nd(cells, logits, [rows, length, self.crf.tags])
-            tags = tf.scatter_nd(cells, tf.argmax(targets, axis=1), [rows, length])
+            emissions, lengths = moved_left(logits, batch["is_read"])
+            tags, _ = moved_left(tf.argmax(targets, axis=1), batch["is_read"])
             losses = -self.crf.log_likelihood(emissions, lengths, tags)
         else:
             word_losses = -tf.reduce_sum(targets * tf.nn.log_softmax(logits), axis=1)
             losses = tf.math.unsorted_segment_sum(word_losses, at[:, 0], rows)
-        return tf.reduce_sum(losses * batch["row_weights"]), by_row(outputs[:, self.crf.tags :])
+        extras = tf.RaggedTensor.from_value_rowids(
+            outputs[:, self.crf.tags :], at[:, 0], rows, validate=False
+        )
+        return tf.reduce_sum(losses * batch["row_weights"]), extras
 
     def tag(
         self, encoder: Encoder, tokenizer: Tokenizer, words: Words, spoken: bool, more_logits: Any = 0.0
