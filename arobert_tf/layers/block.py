@@ -38,9 +38,12 @@ class TransformerBlock(keras.layers.Layer):
     ) -> tf.Tensor:
         """What attention gives all tokens, or the `wanted` ones alone, [tokens, width]."""
         queries, keys, values = packing.split_heads(self.query_key_value(states, precision=precision))
+        columns, cells = None, packing.head_cells
+        if wanted is not None:
+            queries, columns, cells = packing.keep_queries(queries, wanted)
         scores = tf.matmul(queries * queries.shape[-1] ** -0.5, keys, transpose_b=True)
-        shares = dropout.attention(tf.nn.softmax(scores + packing.attention_bias), self.config.heads)
-        return packing.join_heads(tf.matmul(shares, values), wanted)
+        shares = dropout.attention(tf.nn.softmax(scores + packing.attention_bias), self.config.heads, columns)
+        return packing.join_heads(tf.matmul(shares, values), cells)
 
     def attend_from_first(self, states: tf.Tensor, packing: Packing, dropout: KeyedDropout) -> tf.Tensor:
         """`attend` for each row's first token.
@@ -53,11 +56,14 @@ class TransformerBlock(keras.layers.Layer):
         rows = tf.reshape(self.query_key_value.kernel, [-1, width // heads])
         to_query, to_key, to_value = tf.unstack(tf.gather(rows, by_head))  # [heads, width, head width]
         query_bias, _, value_bias = tf.unstack(tf.reshape(self.query_key_value.bias, [3, heads, 1, -1]))
+        first = tf.zeros_like(packing.token_at[:, :1])
         grid = tf.gather(states, packing.token_at)  # [batch, length, width]
         queries = tf.matmul(tf.gather(states, packing.token_at[:, 0])[None], to_query) + query_bias
         probes = _swapped(tf.matmul(queries * (width // heads) ** -0.5, to_key, transpose_b=True))
         scores = tf.expand_dims(tf.matmul(probes, grid, transpose_b=True), 2)  # [batch, heads, 1, length]
-        shares = tf.squeeze(dropout.attention(tf.nn.softmax(scores + packing.attention_bias), heads), 2)
+        shares = tf.squeeze(
+            dropout.attention(tf.nn.softmax(scores + packing.attention_bias), heads, first), 2
+        )
         values = tf.matmul(_swapped(tf.matmul(shares, grid)), to_value)  # [heads, batch, head width]
         return tf.reshape(
             _swapped(values + value_bias * _swapped(tf.reduce_sum(shares, 2, True))), [-1, width]

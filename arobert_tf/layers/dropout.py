@@ -49,11 +49,13 @@ class KeyedDropout:
         keys = self._token_keys if tokens is None else tf.gather(self._token_keys, tokens)
         return tf.gather(self._state_masks, self._pick(keys))
 
-    def attention(self, weights: tf.Tensor, heads: int) -> tf.Tensor:
-        """Drop entries of [batch, heads, queries, length], whose queries are a row's first tokens or all."""
+    def attention(self, weights: tf.Tensor, heads: int, columns: tf.Tensor | None) -> tf.Tensor:
+        """Drop entries of [batch, heads, queries, length]. `columns` places the queries, unless all ask."""
         if not self._active:
             return weights
-        keys = self._grid_keys[:, None, : tf.shape(weights)[2]]
+        keys = (self._grid_keys if columns is None else tf.gather(self._grid_keys, columns, batch_dims=1))[
+            :, None
+        ]
         return weights * tf.gather(self._attention_masks, self._pick(keys, (heads, 1)))
 
 

@@ -21,7 +21,8 @@ class Packing:
         self._heads = heads
         head = tf.range(heads)
         self._head_of_grid = self.token_at[:, None, :] * heads + head[:, None]  # [batch, heads, length]
-        self._grid_of_head = (self.rows[:, None] * heads + head) * self.length + self.columns[:, None]
+        # Where each token's heads are in a flattened [batch, heads, length].
+        self.head_cells = (self.rows[:, None] * heads + head) * self.length + self.columns[:, None]
 
     def pack(self, grid: tf.Tensor) -> tf.Tensor:
         """[batch, length] to [tokens]."""
@@ -41,7 +42,7 @@ class Packing:
         forward = (self.token_at[:, None, :] * 3 + part[:, None, None, None]) * heads + tf.range(heads)[
             :, None
         ]
-        backward = self._grid_of_head[:, None, :] + part[:, None] * tf.size(self._head_of_grid)
+        backward = self.head_cells[:, None, :] + part[:, None] * tf.size(self._head_of_grid)
 
         @tf.custom_gradient
         def move(fused: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
@@ -52,9 +53,22 @@ class Packing:
 
         return tf.unstack(move(fused), 3)
 
-    def join_heads(self, attended: tf.Tensor, wanted: tf.Tensor | None) -> tf.Tensor:
-        """[batch, heads, length, head width] to [tokens, width], or to the `wanted` tokens alone."""
-        cells = self._grid_of_head if wanted is None else tf.gather(self._grid_of_head, wanted)
+    def keep_queries(self, queries: tf.Tensor, wanted: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The `wanted` tokens' queries, moved left in their rows; their columns; their `head_cells`."""
+        rows, columns = tf.gather(self.rows, wanted), tf.gather(self.columns, wanted)
+        at, heads = tf.stack([rows, columns], 1), tf.range(self._heads)
+        is_kept = tf.minimum(tf.scatter_nd(at, tf.ones_like(rows), tf.shape(self.mask)), 1)
+        slots = tf.gather_nd(tf.cumsum(is_kept, axis=1), at) - 1
+        batch, most = tf.shape(self.mask)[0], tf.maximum(tf.reduce_max(slots) + 1, 1)
+        kept = tf.tensor_scatter_nd_update(
+            tf.zeros([batch, most], tf.int32), tf.stack([rows, slots], 1), columns
+        )
+        starts = (tf.range(batch)[:, None] * self._heads + heads) * self.length
+        chosen = _gather_rows(queries, starts[:, :, None] + kept[:, None], queries.shape[-1])
+        return chosen, kept, (rows[:, None] * self._heads + heads) * most + slots[:, None]
+
+    def join_heads(self, attended: tf.Tensor, cells: tf.Tensor) -> tf.Tensor:
+        """[batch, heads, queries, head width] to [tokens, width], for tokens with these `head_cells`."""
         head_width = attended.shape[-1]
         return tf.reshape(_gather_rows(attended, cells, head_width), [-1, self._heads * head_width])
 

@@ -226,5 +226,6 @@ def strings(texts: str | Iterable[str], name: str) -> list[str]:
     """A caller's text or texts as a list, checked."""
     listed = [texts] if isinstance(texts, str) else list(texts)
     for number, text in enumerate(listed):
-        require(isinstance(text, str), f"{name}[{number}] is {text!r:.40}, not a string")
+        if not isinstance(text, str):
+            raise InputError(f"{name}[{number}] is {text!r:.40}, not a string")
     return listed
