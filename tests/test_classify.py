@@ -44,7 +44,8 @@ def test_alone_in_a_batch_and_exported_give_one_answer(model, exported, tmp_path
     assert stored < 1.1 * 4 * model.count_params()
 
 
-def test_it_is_traced_once_whatever_the_shapes(model):
+def test_it_is_traced_once_whatever_the_shapes(classifier):
+    model = arobert_tf.load(classifier)
     for texts in (["天"], ["明天天气" * 50, ""], ["闹钟"] * 3000):
         model.predict_text(texts)
         model.serve(tf.constant(texts[:7]))

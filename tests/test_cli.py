@@ -3,8 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
 import arobert_tf
+from arobert_tf.cli import app
 
 
 def test_the_whole_path(arobert, sample, tmp_path):
@@ -13,8 +15,8 @@ def test_the_whole_path(arobert, sample, tmp_path):
     )
 
     def output(*arguments, stdin=""):
-        result = arobert(*arguments, stdin=stdin)
-        assert result.returncode == 0, result.stderr
+        result = CliRunner().invoke(app, [*map(str, arguments)], input=stdin, catch_exceptions=False)
+        assert result.exit_code == 0, result.stderr
         return result.stdout
 
     pairs = "hypothesis,reference\n四点,十点\n四点半,十点半\n"
@@ -22,10 +24,13 @@ def test_the_whole_path(arobert, sample, tmp_path):
     assert "error rate 40.00%" in mined and "十→四 2" in mined
     output("prepare", sample / "text.*", "--language", "zh", "--confusions", confusions, "--out", records)
     assert json.loads(output("neighbors", records, "十", "--json"))["ammlm"][0] == ["十", 0.4]
+    output("adapt", records, "--accent", "southern", "--own-weight", 0.5, "--out", records, "--overwrite")
+    assert json.loads(output("neighbors", records, "十", "--json"))["ammlm"][0] == ["十", 0.5]
     output("pretrain", records, "--size", "tiny", "--objectives", "mlm,ammlm", "--steps", 2, "--out", encoder)
     output("train", "classify", sample / "train.jsonl", "--encoder", encoder, "--epochs", 1, "--out", model)
     scores = json.loads(output("evaluate", model, sample / "valid.jsonl", "--json"))
     assert scores == arobert_tf.evaluate(model, sample / "valid.jsonl")
+    assert "(95%: " in output("evaluate", model, sample / "valid.jsonl", "--noise", 0.2)
     answers = map(json.loads, output("predict", model, stdin="天气\n\n闹钟").splitlines())
     assert list(answers) == arobert_tf.load(model).predict_text(["天气", "", "闹钟"])
     exported = arobert("export", model, "--out", tmp_path / "export")

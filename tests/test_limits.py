@@ -4,6 +4,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 GOLDEN = Path(__file__).parent / "golden/v1"
 PRELUDE = f"""
 import pathlib, resource, sys
@@ -12,6 +15,10 @@ resource.setrlimit(resource.RLIMIT_CPU, (240, 240))
 import pytest
 import arobert_tf
 GOLDEN = pathlib.Path({str(GOLDEN)!r})
+
+def print_peak():
+    # getrusage would count the parent's memory too.
+    print(int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**20)
 
 def file(name, lines):
     pathlib.Path(name).write_text("".join(f"{{line}}\\n" for line in lines), encoding="utf-8")
@@ -25,7 +32,7 @@ def refused(message, function, *arguments, **options):
 
 def capped(script, folder):
     """The peak resident memory in GiB, of a script that has to succeed."""
-    report = "\nprint(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)"
+    report = "\nprint_peak()"
     output = subprocess.check_output([sys.executable, "-c", PRELUDE + script + report], cwd=folder, text=True)
     return [float(line) for line in output.split()]
 
@@ -90,7 +97,7 @@ def test_preparing_ten_times_the_text_takes_no_more_memory(tmp_path):
 for lines in (60_000, 600_000):
     text = file("text.txt", ("今天是晴天，现在是四点。" for _ in range(lines)))
     arobert_tf.prepare(text, language="zh", encoder=GOLDEN / "encoder", out=str(lines))
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20)
+    print_peak()
 """
     small, large, _ = capped(script, tmp_path)
     assert large < 1.15 * small

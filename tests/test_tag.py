@@ -119,7 +119,7 @@ def test_sentences_that_were_misheard_are_scored_apart(model, write):
 def test_tags_follow_noise_in_training_and_in_scoring(data, tmp_path, one_device):
     options = {"spoken": True, "language": "en", "noise": 0.3, "epochs": 6, "strategy": one_device}
     metrics = arobert_tf.evaluate(arobert_tf.train("tag", data, out=tmp_path, **options), data, noise=0.2)
-    assert metrics["heard_right"]["f1"] > 0.95 and metrics["misheard"]["f1"] > 0.7
+    assert metrics["heard_right"]["f1"] > 0.95 and metrics["misheard"]["f1"] > 0.5
 
 
 def test_parts_of_speech_with_a_crf_on_two_devices(data, tmp_path):

@@ -45,6 +45,7 @@ class Projection(keras.layers.Layer):
         self.built = True
 
     def call(self, states: tf.Tensor, precision: str = "float32") -> tf.Tensor:
+        """`states @ kernel + bias`."""
         return project(states, self.kernel, self.bias, precision)
 
 
@@ -59,6 +60,7 @@ class LayerNorm(keras.layers.Layer):
         self.built = True
 
     def call(self, states: tf.Tensor) -> tf.Tensor:
+        """Each row standardised, scaled and shifted."""
         return normalize(states, self.gamma, self.beta, self.epsilon)
 
 

@@ -38,6 +38,7 @@ class CRF(keras.layers.Layer):
         self.built = True
 
     def call(self, emissions: tf.Tensor, lengths: tf.Tensor, tags: tf.Tensor | None = None) -> tf.Tensor:
+        """The best path. With `tags`, the loss is added too."""
         if tags is not None:
             self.add_loss(-tf.reduce_mean(self.log_likelihood(emissions, lengths, tags)))
         return self.decode(emissions, lengths)
@@ -135,6 +136,7 @@ class CRF(keras.layers.Layer):
         return emissions, mask
 
     def compute_output_spec(self, emissions: Any, lengths: Any, tags: Any = None) -> keras.KerasTensor:
+        """The shape that a functional model sees."""
         return keras.KerasTensor(emissions.shape[:2], "int32")
 
     def get_config(self) -> dict[str, Any]:

@@ -96,6 +96,7 @@ class Encoder(keras.layers.Layer):
         return tf.math.unsorted_segment_mean(states, packing.rows, tf.shape(packing.mask)[0])
 
     def call(self, inputs: dict[str, tf.Tensor], training: bool = False) -> tf.Tensor:
+        """The states, [batch, length, width]."""
         if training:
             rows = tf.shape(inputs["token_ids"])[:1]
             keys = keras.random.randint(rows, 0, 2**31 - 1, seed=self.seed_generator)
@@ -104,6 +105,7 @@ class Encoder(keras.layers.Layer):
         return tf.cast(packing.unpack(states), self.compute_dtype)
 
     def compute_output_spec(self, inputs: dict[str, Any], training: bool = False) -> keras.KerasTensor:
+        """The shape that a functional model sees."""
         return keras.KerasTensor((*inputs["token_ids"].shape, self.config.width), self.compute_dtype)
 
     def get_config(self) -> dict[str, Any]:

@@ -41,7 +41,9 @@ class SparseSoftCrossEntropy(keras.layers.Layer):
         super().__init__(**{**kwargs, "autocast": False})
 
     def call(self, logits: tf.Tensor, ids: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
+        """Each row's loss, [n]."""
         return -tf.reduce_sum(tf.cast(weights, tf.float32) * log_probabilities(logits, ids), axis=-1)
 
     def compute_output_spec(self, logits: Any, ids: Any, weights: Any) -> keras.KerasTensor:
+        """The shape that a functional model sees."""
         return keras.KerasTensor(logits.shape[:1], "float32")

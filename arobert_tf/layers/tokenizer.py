@@ -69,6 +69,7 @@ class Tokenizer(keras.layers.Layer):
         return tf.RaggedTensor.from_row_lengths(ids, filled, validate=False)
 
     def call(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
+        """`token_ids`, `padding_mask` and `truncated`."""
         words = split_words(tf.reshape(tf.convert_to_tensor(text, tf.string), [-1]))
         pieces = self.pieces(words.values)
         splits = tf.gather(pieces.row_splits, words.row_splits)
@@ -77,6 +78,7 @@ class Tokenizer(keras.layers.Layer):
         return {**inputs, "truncated": lengths > room}
 
     def compute_output_spec(self, text: keras.KerasTensor) -> dict[str, keras.KerasTensor]:
+        """The shape that a functional model sees."""
         return {
             "token_ids": keras.KerasTensor((text.shape[0], None), "int32"),
             "padding_mask": keras.KerasTensor((text.shape[0], None), "bool"),

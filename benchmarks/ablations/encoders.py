@@ -9,14 +9,20 @@ from arobert_tf import SoftLabelSettings
 from arobert_tf.formats.corpus import read_documents
 
 SEEDS = (0, 1, 2)
-# Small enough for the 54 encoders to train in half an hour on two cores.
+# Small enough for some seventy encoders to train within an hour on two cores.
 STEPS, LENGTH = 800, 32
 ALL = "mlm,pmlm,ammlm"
+SOFT_LABELS = {
+    "as_printed": SoftLabelSettings(as_printed=True),
+    "m_0.1": SoftLabelSettings(own_weight=0.1),
+    "k_10": SoftLabelSettings(neighbors=10),
+}
 
 
 class Variant(NamedTuple):
     records: str
     objectives: str
+    steps: int = STEPS
 
 
 PAPER = {
@@ -28,8 +34,13 @@ PAPER = {
     "as_printed": Variant("as_printed", ALL),
     "other": Variant("other", ALL),
 }
+BEYOND = {
+    "m_0.1": Variant("m_0.1", ALL),
+    "k_10": Variant("k_10", ALL),
+    **{f"{name}_long": PAPER[name]._replace(steps=4 * STEPS) for name in ("mlm", "no_pmlm", "all")},
+}
 STUDIES = {
-    "zh": PAPER,
+    "zh": PAPER | BEYOND,
     "en": PAPER,
     "capu": {
         "cased": Variant("cased", "mlm"),
@@ -42,11 +53,11 @@ STUDIES = {
 
 def encoder(out: Path, study: str, name: str, seed: int) -> Path:
     """Pre-trained on first use."""
-    records, objectives = STUDIES[study][name]
+    records, objectives, steps = STUDIES[study][name]
     if not (path := out / study / "encoders" / f"{name}-{seed}").exists():
         settings = arobert_tf.TrainingSettings(seed=seed)
         arobert_tf.pretrain(
-            out / study / records, objectives=objectives, steps=STEPS, settings=settings, out=path
+            out / study / records, objectives=objectives, steps=steps, settings=settings, out=path
         )
     return path
 
@@ -62,10 +73,8 @@ def prepare(data: Path, out: Path, study: str) -> None:
             text = _lower_cased(data, folder) if name == "lower" else data / "en/text"
             options = {"encoder": "google-bert/bert-base-cased", "spoken": name == "spoken"}
             pack(text, language="en", out=folder / name, **options)
-        elif name == "as_printed":
-            arobert_tf.adapt(
-                folder / "own", soft_labels=SoftLabelSettings(as_printed=True), out=folder / name
-            )
+        elif name in SOFT_LABELS:
+            arobert_tf.adapt(folder / "own", soft_labels=SOFT_LABELS[name], out=folder / name)
         else:
             confusions = folder / f"{name}.json"
             arobert_tf.mine(_pairs(data, folder, study, name), language=study, out=confusions, overwrite=True)

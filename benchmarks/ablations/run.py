@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from encoders import PAPER, SEEDS, STUDIES, encoder, prepare
+from encoders import BEYOND, PAPER, SEEDS, STUDIES, encoder, prepare
 from tasks import TASKS
 
 import arobert_tf
@@ -30,10 +30,10 @@ class Row(NamedTuple):
 
 
 ROWS = {
-    "rank_poi": [*map(Row, PAPER), Row("all", 0.1)],
+    "rank_poi": [*map(Row, PAPER), Row("all", 0.1), *map(Row, BEYOND)],
     "snips": [*map(Row, PAPER), Row("mlm", 0.5), Row("all", 0.5)],
     "ner": [*map(Row, STUDIES["capu"]), Row("cased", restored=True)],
-    "catslu": [*map(Row, PAPER)],
+    "catslu": [*map(Row, PAPER), Row("all", 0.1)],
 }
 
 
@@ -67,6 +67,8 @@ def main(data: Path, out: Path, *tasks: str) -> None:
         # Tiny models train faster side by side than with several threads each.
         os.environ |= dict.fromkeys(("TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"), "1")
         with ProcessPoolExecutor(max_tasks_per_child=15) as pool:
+            names, seeds = zip(*product(dict.fromkeys(row.encoder for row in ROWS[task]), SEEDS), strict=True)
+            list(pool.map(partial(encoder, out, TASKS[task].study), names, seeds))
             results = pool.map(partial(score, data, out, task), product(ROWS[task], SEEDS))
             print(f"| {task} | All | Heard right | Misheard |")
             for row in ROWS[task]:
