@@ -97,7 +97,7 @@ def test_no_network(sample, tmp_path):
 
 def test_a_files_control_characters_do_not_reach_the_terminal(write, tmp_path):
     result = run("mine", write("\x1b[2J[red].csv", "a,b\n"), "--language", "zh", "--out", tmp_path / "c.json")
-    assert "\\u001b[2J[red].csv, line 1" in result.stderr and "\x1b" not in result.stderr
+    assert "\\u001b[2J[red].csv: has no" in result.stderr and "\x1b" not in result.stderr
 
 
 def changed(*keys, to):

@@ -30,6 +30,11 @@ def test_files_are_joined_by_id(write, name, content):
     )
 
 
+def test_files_with_ids_are_not_taken_for_tables(write):
+    with pytest.raises(InputError, match="pass --hypothesis and --reference"):
+        arobert_tf.mine([write("hyp", REFERENCE), write("ref", REFERENCE)], language="zh")
+
+
 def test_long_numbers_are_not_stored(write, tmp_path):
     pairs = write(
         "pairs.csv", "hypothesis,reference\n打 555-0100 四点 13912345678,打 555-0199 十点 13912345678\n"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from arobert_tf.errors import InputError, require
 from arobert_tf.formats.files import display_name
 from arobert_tf.formats.paths import PathLike
-from arobert_tf.formats.tables import Columns, Row, Table, read_rows
+from arobert_tf.formats.tables import Columns, Row, Table
 from arobert_tf.progress import log
 
 _KALDI_ROW = re.compile(r"(?P<id>[^\s,;]+)[\s,;]*(?P<text>.*)")
@@ -25,8 +25,12 @@ class Pair(NamedTuple):
 
 def read_pairs(path: PathLike, columns: Columns) -> Iterator[Pair]:
     """The rows of a table."""
-    for line, (hypothesis, reference) in read_rows(path, [columns.hypothesis, columns.reference]):
-        yield Pair(hypothesis, reference, display_name(path), line)
+    table, names = Table(path), [columns.hypothesis, columns.reference]
+    is_table = table.is_json or any(name.isdecimal() or table.has_header([name]) for name in names)
+    cause = f"has no {names[0]!r} column; for lines of id and text, pass --hypothesis and --reference"
+    require(is_table or not "".join(table.head).strip(), cause, table.source)
+    for line, (hypothesis, reference) in table.rows(names):
+        yield Pair(hypothesis, reference, table.source, line)
 
 
 def join_by_id(hypotheses: list[PathLike], references: list[PathLike]) -> Iterator[Pair]:
