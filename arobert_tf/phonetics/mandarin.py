@@ -1,12 +1,13 @@
 """Mandarin sounds: an initial, a final and a tone for each Han character."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import ClassVar
 
 from pypinyin import Style, lazy_pinyin
 from pypinyin.constants import PINYIN_DICT
 from pypinyin.contrib.tone_convert import to_tone3
+from pypinyin.core import Pinyin
 
 from arobert_tf.phonetics.sounds import Sound
 from arobert_tf.phonetics.syllables import TONES, SyllablePhonetics
@@ -20,6 +21,7 @@ FINALS = (
 )
 # Hums have no vowel. Recognisers confuse them with these syllables.
 _HUMS = {"n": "en", "ng": "en", "m": "mu", "hm": "hen", "hng": "heng", "ê": "ei"}
+_PHRASES = Pinyin()
 
 
 @cache
@@ -31,6 +33,11 @@ def _parse(reading: str) -> Sound | None:
     if initial in ("j", "q", "x", "y") and final.startswith("u"):
         final = "v" + final[1:]  # Pinyin drops the dots of ü after these.
     return (initial, final, tone) if final in FINALS and tone in TONES else None
+
+
+@lru_cache(maxsize=100_000)
+def _readings(phrase: str) -> list[str]:
+    return lazy_pinyin([phrase], Style.TONE, errors=list)
 
 
 class Mandarin(SyllablePhonetics):
@@ -56,7 +63,7 @@ class Mandarin(SyllablePhonetics):
 
     def sounds_in_context(self, words: Sequence[str]) -> list[Sound | None]:
         characters = "".join(word if self.pronounce(word) else " " for word in words)
-        readings = lazy_pinyin(characters, Style.TONE, errors=list)
+        readings = [reading for phrase in _PHRASES.seg(characters) for reading in _readings(phrase)]
         return [
             self._lexicon.get(word) or (None if reading == " " else _parse(reading))
             for word, reading in zip(words, readings, strict=True)
