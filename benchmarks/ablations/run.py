@@ -33,7 +33,7 @@ ROWS = {
     "rank_poi": [*map(Row, PAPER), Row("all", 0.1), *map(Row, BEYOND)],
     "snips": [*map(Row, PAPER), Row("mlm", 0.5), Row("all", 0.5)],
     "ner": [*map(Row, STUDIES["capu"]), Row("cased", restored=True)],
-    "catslu": [*map(Row, PAPER), Row("all", 0.1)],
+    "catslu": [*map(Row, PAPER), *(Row("all", noise) for noise in (0.1, 0.2, 0.3))],
 }
 
 
