@@ -59,7 +59,7 @@ def train(
     epochs: o.Epochs = None,
     noise: Annotated[
         float | None,
-        Option(help="Mishear this share of the words.", show_default="for classify, the recogniser's"),
+        Option(help="Mishear this share of the words.", show_default="by task and recogniser"),
     ] = None,
     confusions: o.Confusions = None,
     lexicon: o.Lexicon = None,

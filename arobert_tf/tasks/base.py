@@ -116,7 +116,8 @@ class TaskModel(EncoderModel):
     # What `answer_tokens` needs beside the ids and their mask.
     token_inputs: tuple[str, ...] = ()
     compares_sounds: ClassVar[bool] = False
-    mishears_by_default: ClassVar[bool] = False
+    # By default, training mishears at the recogniser's own rate, up to this.
+    most_default_noise: ClassVar[float] = 0.0
     main_metric: str
     default_epochs: ClassVar[int]
     default_batch_size: ClassVar[int]

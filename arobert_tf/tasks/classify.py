@@ -35,7 +35,7 @@ class Classifier(ScoredModel):
     """A dense layer on the first token's state; or, in a model that names no `pooling`, on the mean state."""
 
     accepts = ("noise",)
-    mishears_by_default = True
+    most_default_noise = 0.5
     main_metric = "accuracy"
     default_epochs = 10
     default_batch_size = 32

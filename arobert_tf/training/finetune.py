@@ -37,7 +37,6 @@ from arobert_tf.training.workspace import digest
 
 # A small data set gets more epochs by default, since a few dozen updates teach little.
 _FEWEST_DEFAULT_STEPS = 200
-_MOST_DEFAULT_NOISE = 0.5
 
 
 def train(
@@ -72,8 +71,8 @@ def train(
 
     With `valid`, the best epoch is kept. Without `encoder`, a tiny one starts from nothing. `noise`
     is the share of words to mishear, by `confusions` or those that the encoder was pre-trained
-    with; a classifier's default is their own error rate. `lexicon` and `accent` are as for `mine`.
-    `compact` rounds the saved weights to about a sixth of the size.
+    with; for classify and slots the default follows their error rate. `lexicon` and `accent` are as
+    for `mine`. `compact` rounds the saved weights to about a sixth of the size.
 
     `marks` is for punctuate; `spoken` and `crf` for tag; `ontology` for slots; and `two_tower`,
     `plain`, `positive` and `practice` for match.
@@ -102,9 +101,9 @@ def train(
     language = options.language or (mined.language if mined else source.language)
     sounds = choose_confusions(language, mined, None, in_encoding(lexicon, encoding), accent)
     options = replace(options, language=language, confusions=sounds)
-    if noise is None and model_class.mishears_by_default and sounds and sounds.errors:
-        options = replace(options, noise=min(sounds.error_rate, _MOST_DEFAULT_NOISE))
-        log.info("Mishearing %.0f%% of the words, as the recogniser does; see --noise.", 100 * options.noise)
+    if noise is None and model_class.most_default_noise and sounds and sounds.errors:
+        options = replace(options, noise=min(sounds.error_rate, model_class.most_default_noise))
+        log.info("Mishearing %.0f%% of the words in the recogniser's ways; see --noise.", 100 * options.noise)
     run = plan_run(task, training, validation, source, options, epochs, settings, strategy)
     if encoder is None:
         log.info("Training a tiny encoder from nothing. A pre-trained --encoder will be more accurate.")

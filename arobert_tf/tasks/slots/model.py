@@ -50,6 +50,7 @@ class SlotFiller(ScoredModel):
 
     accepts = ("noise", "ontology")
     compares_sounds = True
+    most_default_noise = 0.1
     main_metric = "f1"
     default_epochs = 10
     default_batch_size = 32
