@@ -14,6 +14,8 @@ from arobert_tf.phonetics.words import UNKNOWN_WORDS
 _PRIOR = 2
 # Words that were mined no oftener than this show what befalls one that was never mined.
 _RARE = 5
+# Comparing words takes time by the square of their number, so only this many of the commonest are.
+_MOST_SOUND_ALIKES = 20_000
 # No word has brackets, so these cannot be taken for one.
 _SWAPPED, _ADDED, _DROPPED = "(swapped)", "(added)", ""
 _UNMINED_FATES = {_SWAPPED: 0.8, _ADDED: 0.1, _DROPPED: 0.1}
@@ -90,7 +92,8 @@ def _sound_alikes(
     tables, known = confusions.tables if confusions else {}, frequencies.copy()
     for (_, heard), times in tables.get("word", {}).items():
         known[heard] += times
-    pool, counts = list(known), np.array(list(known.values()))
+    pool = [word for word, _ in known.most_common(_MOST_SOUND_ALIKES)]
+    counts = np.array([known[word] for word in pool])
     table = neighbor_table(pool, counts, phonetics, SoftLabelSettings(), tables or None)
     return {
         said: {
