@@ -17,6 +17,7 @@ def with_size_limit(function: Any) -> Any:
     Such a row's strings are empty and its scores 0, but an output that is also an input comes back as sent.
     """
     names = [spec.name for spec in function.input_signature]
+    graph = function.get_concrete_function()  # Saving would otherwise trace the whole model again.
 
     def limited(*inputs: tf.Tensor) -> Outputs:
         given = dict(zip(names, inputs, strict=True))
@@ -31,7 +32,7 @@ def with_size_limit(function: Any) -> Any:
             rows = tf.reshape(too_long, [-1, *[1] * (values.shape.rank - 1)])
             return tf.where(rows, tf.zeros([], values.dtype) if instead is None else instead, values)
 
-        outputs = function(
+        outputs = graph(
             *(unless_too_long(values) if name in texts else values for name, values in given.items())
         )
         return {
